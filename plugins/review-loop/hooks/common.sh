@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# What both hook scripts need. Bash 3.2, and no process is started unless a loop is near.
+
+# Whether there is a state file in this folder, or above it within its worktree.
+state_at_or_above() {
+  local folder=$1
+  while [[ $folder == /* ]]; do
+    [[ -e $folder/.claude/review-loop.local.md || -L $folder/.claude/review-loop.local.md ]] && return
+    [[ -e $folder/.git ]] && return 1
+    folder=${folder%/*}
+  done
+  [[ -n $1 && -e /.claude/review-loop.local.md ]]
+}
+
+loop_is_near() {
+  state_at_or_above "$PWD" || state_at_or_above "$CLAUDE_PROJECT_DIR" ||
+    [[ -f ${XDG_STATE_HOME:-$HOME/.local/state}/review-loop/sessions/$CLAUDE_CODE_SESSION_ID ]]
+}
+
+# Sets $answer to the helper's last line, since a wrapper around Python may print too.
+ask_helper() {
+  answer=$("${REVIEW_LOOP_PYTHON:-python3}" -I -S -X utf8 "$2/../review_loop/__main__.py" hook "$1")
+  case $? in
+    0) answer=${answer##*$'\n'} ;;
+    64 | 126 | 127) answer=no-python ;;
+    *) answer= ;;
+  esac
+} 2>/dev/null
+
+# Sets $cause, for an answer that is not the helper's JSON.
+explain() {
+  if [[ $answer == no-python ]]; then
+    cause='Python 3.9 or newer is needed. Install it, or name one in REVIEW_LOOP_PYTHON.'
+  else
+    cause='its Python helper failed. Check that python3 runs, then reinstall the plugin.'
+  fi
+  cause="review-loop: no review happened: $cause"
+}

@@ -1,0 +1,1 @@
+"""Independent review for coding agents. docs/architecture.md is the map."""

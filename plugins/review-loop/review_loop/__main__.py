@@ -1,0 +1,26 @@
+"""The entry point. It keeps to syntax that any Python reads, so that an old one can say so."""
+
+import os
+import sys
+
+
+def main():  # type: () -> int
+    if sys.version_info < (3, 9):  # noqa: UP036
+        sys.stderr.write(
+            "review-loop: Python 3.9 or newer is needed. "
+            "Install it, or name one in REVIEW_LOOP_PYTHON.\n"
+        )
+        return 64 if sys.argv[1:2] == ["hook"] else 2  # The hook scripts know 64.
+    if not __package__:
+        sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    if sys.argv[1:2] == ["hook"]:
+        from review_loop.hook.main import main as hook
+
+        return hook(sys.argv[2:])
+    from review_loop.cli.main import main as cli
+
+    return cli()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

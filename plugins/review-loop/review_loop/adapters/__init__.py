@@ -1,0 +1,1 @@
+"""All that touches the world: files, git, processes, reviewers, the history and GitHub."""

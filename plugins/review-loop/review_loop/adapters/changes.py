@@ -1,0 +1,180 @@
+"""The difference between two snapshots, and the files in one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..core import globs, paths
+from ..core.calls import FileDiff
+from ..core.codec import digest
+from ..core.records import Loop, Skipped, Snapshot
+from ..core.words import Why
+from ..formats import diffs
+from ..formats.messages import Refusal
+from .git import Git, GitError, names
+from .project import own_patterns
+from .snapshots import MAX_FILE_BYTES
+
+MAX_FILES = 5000
+MAX_LINES = 100_000
+MAX_CHARACTERS = 32 * 1024 * 1024
+MAX_PATHSPECS = 1000  # A command line holds only so many.
+
+
+class Entry(NamedTuple):
+    path: str
+    old_blob: str = ""
+    blob: str = ""
+    mode: str = ""
+    aside: Skipped | None = None
+
+
+class Change(NamedTuple):
+    diffs: list[FileDiff]
+    skipped: list[Skipped]
+
+
+def everything(git: Git, old: Snapshot, new: Snapshot) -> list[Entry]:
+    found = {}
+    if old.tree != new.tree:
+        try:
+            raw = names(
+                git(
+                    "diff-tree",
+                    "-r",
+                    "-z",
+                    "--no-renames",
+                    "--ignore-submodules=none",
+                    old.tree,
+                    new.tree,
+                )
+            )
+        except GitError as error:
+            raise Refusal("snapshot-gone") from error
+        for facts, path in zip(raw[::2], raw[1::2]):
+            old_mode, mode, old_blob, blob, _ = facts[1:].split()
+            is_link = "160000" in (old_mode, mode)
+            old_blob, blob = (name if name.strip("0") else "" for name in (old_blob, blob))
+            found[path] = Entry(
+                path, old_blob, blob, mode, Skipped(path, Why.NESTED) if is_link else None
+            )
+    for aside in (*set(old.aside) - set(new.aside), *set(new.aside) - set(old.aside)):
+        if aside in new.aside or aside.path not in found:
+            found[aside.path] = found.get(aside.path, Entry(aside.path))._replace(aside=aside)
+    return sorted(found.values(), key=lambda entry: entry.path)
+
+
+def is_claudes(loop: Loop, entry: Entry) -> bool:
+    """Not a file of ours, or one that a check made."""
+    if "review-" in entry.path and globs.matches(
+        entry.path, own_patterns(loop.settings.reviews_dir)
+    ):
+        return False
+    return loop.check_output.get(entry.path) not in ("", entry.blob)
+
+
+def between(git: Git, loop: Loop, old: Snapshot, new: Snapshot) -> list[Entry]:
+    return [entry for entry in everything(git, old, new) if is_claudes(loop, entry)]
+
+
+def marked(base: Snapshot, snapshot: Snapshot, entries: Sequence[Entry]) -> Snapshot:
+    facts = ((e.path, e.blob, e.mode, e.aside and e.aside.stamp) for e in entries)
+    return snapshot._replace(mark=digest(base.tree, *facts)[:20] if entries else "")
+
+
+def _without(left_out: Sequence[str]) -> list[str]:
+    return ["--", *(f":(exclude,literal){path}" for path in left_out[:MAX_PATHSPECS])]
+
+
+def read(git: Git, loop: Loop, old: Snapshot, new: Snapshot) -> Change:
+    """Each file's diff, or why it is not pasted."""
+    entries = between(git, loop, old, new)
+    why: dict[str, Why] = {}
+    for entry in entries:
+        named = paths.skipped_by_name(entry.path, loop.settings.exclude)
+        if reason := named or (entry.aside and entry.aside.why):
+            why[entry.path] = reason
+    wanted = {entry.path: entry for entry in entries if entry.path not in why}
+    if len(wanted) > MAX_FILES:
+        raise Refusal("too-many-files", count=len(wanted), most=MAX_FILES)
+    size = sizes(git, [blob for e in wanted.values() for blob in (e.old_blob, e.blob) if blob])
+    huge = [
+        p
+        for p, e in wanted.items()
+        if max(size.get(e.blob, 0), size.get(e.old_blob, 0)) > MAX_FILE_BYTES
+    ]
+    why.update(dict.fromkeys(huge, Why.HUGE))
+    kept, lines, characters = [], 0, 0
+    # With --text, no attribute in the change can pass a source file off as binary.
+    patch = (
+        "diff-tree",
+        "-r",
+        "-p",
+        "-M",
+        "--text",
+        "--no-ext-diff",
+        "--no-textconv",
+        old.tree,
+        new.tree,
+    )
+    left_out = [*huge, *why, *loop.check_output]
+    left_out = [path for path in left_out if path in why or path not in wanted]
+    for diff in diffs.parse(git.stream(*patch, *_without(left_out)) if wanted else ()):
+        if diff.path in why or diff.path not in wanted:
+            continue
+        if reason := diffs.skipped_by_content(diff):
+            why[diff.path] = reason
+            continue
+        kept.append(diff)
+        lines, characters = lines + diff.lines, characters + len(diff.text)
+        if lines > MAX_LINES or characters > MAX_CHARACTERS:
+            raise Refusal("too-many-lines", most=MAX_LINES)
+    shown = {diff.path for diff in kept}
+    for entry in wanted.values():  # Whatever git did not show, nothing is dropped in silence.
+        if entry.blob and entry.path not in shown:
+            why.setdefault(entry.path, Why.UNREADABLE)
+    return Change(kept, [Skipped(path, reason) for path, reason in sorted(why.items())])
+
+
+def patch(git: Git, loop: Loop, old: Snapshot, new: Snapshot) -> Iterator[bytes]:
+    """A patch that `git apply` takes, binary files included."""
+    left_out = [e.path for e in everything(git, old, new) if e.aside or not is_claudes(loop, e)]
+    return git.stream("diff-tree", "-r", "-p", "--binary", old.tree, new.tree, *_without(left_out))
+
+
+def sizes(git: Git, objects: Sequence[str]) -> dict[str, int]:
+    """Of those that are blobs."""
+    objects = [name for name in objects if "\n" not in name]
+    asked = os.fsencode("".join(name + "\n" for name in objects))
+    told = (
+        git("cat-file", "--batch-check=%(objecttype) %(objectsize)", stdin=asked)
+        if objects
+        else b""
+    )
+    answers = (line.split(b" ") for line in told.split(b"\n"))
+    return {
+        name: int(a[1]) for name, a in zip(objects, answers) if a[0] == b"blob" and a[-1].isdigit()
+    }
+
+
+def contents(git: Git, objects: Sequence[str]) -> dict[str, bytes]:
+    """Blobs by id or `tree:path`. What is missing, or is over the size limit, is left out."""
+    size = {name: count for name, count in sizes(git, objects).items() if count <= MAX_FILE_BYTES}
+    if not size:
+        return {}
+    told = git("cat-file", "--batch", stdin=os.fsencode("".join(name + "\n" for name in size)))
+    found, at = {}, 0
+    for name, count in size.items():
+        start = told.index(b"\n", at) + 1
+        found[name], at = told[start : start + count], start + count + 1
+    return found
+
+
+def check_out(git: Git, tree: str, folder: str) -> None:
+    """Write a tree's files into a folder of ours."""
+    git = git.using(GIT_INDEX_FILE=folder + ".index", GIT_LFS_SKIP_SMUDGE="1")
+    os.makedirs(folder)
+    git("read-tree", tree)
+    git("checkout-index", "-a", f"--prefix={folder}/")

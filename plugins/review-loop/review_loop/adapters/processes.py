@@ -1,0 +1,127 @@
+"""Runs a reviewer, a check or a script: bounded in time and memory, and leaving nothing behind."""
+
+from __future__ import annotations
+
+import os
+import selectors
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from . import files
+
+MARKER = "REVIEW_LOOP_REVIEWER"  # Set for a reviewer: our hooks are inert under it.
+MAX_LINE = 8 * 1024 * 1024
+
+# The child gets a process group, and in it a guard that reads a pipe from us. However we die,
+# kill -9 included, the pipe closes and the guard ends the group.
+_GUARDED = """exec 3<&0 <"$1"; shift
+( (trap '' TERM; read -r _ <&3; kill -9 0) >/dev/null 2>&1 & )
+exec "$@" 3<&-"""
+
+halt = threading.Event()  # Once set, every run ends and raises Halted.
+
+
+class Halted(BaseException):
+    pass
+
+
+class Finished(NamedTuple):
+    code: int | None  # None after a timeout.
+    out: str
+    err: str
+    seconds: float
+
+
+class _Stream:
+    """Keeps the end of an output, and hands on whole lines if asked."""
+
+    def __init__(self, keep: int, on_line: Callable[[str], None] | None) -> None:
+        self._keep, self._on_line = keep, on_line
+        self.end, self._line = bytearray(), bytearray()
+
+    def feed(self, chunk: bytes) -> None:
+        self.end += chunk
+        del self.end[: -self._keep]
+        if self._on_line:
+            *whole, rest = chunk.split(b"\n") if chunk else (b"", b"")
+            for piece in whole:
+                self._on_line((self._line + piece).decode("utf-8", "replace"))
+                self._line.clear()
+            self._line += rest[: MAX_LINE - len(self._line)]
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: str,
+    env: Mapping[str, str],
+    timeout: float,
+    stdin: str = "",
+    on_line: Callable[[str], None] | None = None,
+    merged: bool = False,
+    keep: int = 256 * 1024,
+) -> Finished:
+    if halt.is_set():
+        raise Halted
+    began = time.monotonic()
+    out, err = _Stream(keep, on_line), _Stream(16 * 1024, None)
+    with tempfile.NamedTemporaryFile(prefix="review-loop-") as source:
+        source.write(stdin.encode("utf-8", "replace"))
+        source.flush()
+        with (
+            subprocess.Popen(
+                ["/bin/sh", "-c", _GUARDED, "sh", source.name if stdin else os.devnull, *argv],
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT if merged else subprocess.PIPE,
+                start_new_session=True,
+            ) as process,
+            selectors.DefaultSelector() as selector,
+        ):
+            for pipe, stream in ((process.stdout, out), (process.stderr, err)):
+                if pipe:
+                    selector.register(pipe, selectors.EVENT_READ, stream)
+            try:
+                while process.poll() is None and time.monotonic() - began < timeout:
+                    if halt.is_set():
+                        raise Halted
+                    _pump(selector, 0.05 if selector.get_map() else 0.002)
+                code = process.returncode
+            finally:
+                _end(process, env.get(MARKER))
+            for _ in range(64):  # A process that left the group may go on writing.
+                _pump(selector, 0)
+    stdout, stderr = (stream.end.decode("utf-8", "replace") for stream in (out, err))
+    return Finished(code, stdout, stderr, time.monotonic() - began)
+
+
+def _pump(selector: selectors.BaseSelector, patience: float) -> None:
+    for key, _ in selector.select(patience):
+        chunk = os.read(key.fd, 1 << 16)
+        key.data.feed(chunk)
+        if not chunk:
+            selector.unregister(key.fileobj)
+
+
+def _end(process: subprocess.Popen[bytes], marker: str | None) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)
+        os.killpg(process.pid, signal.SIGKILL)
+    # Where there is a /proc, the marker also finds a reviewer's children that left the group.
+    for name in files.listed("/proc") if marker else ():
+        with suppress(OSError):
+            if name.isdigit():
+                with open(f"/proc/{name}/environ", "rb") as environ:
+                    if f"{MARKER}={marker}\0".encode() in environ.read():
+                        os.kill(int(name), signal.SIGKILL)

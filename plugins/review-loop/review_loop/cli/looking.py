@@ -1,0 +1,131 @@
+"""The commands that look at one loop: status, show and diff."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+
+from ..adapters import changes, state_file
+from ..adapters.project import STATE, Project
+from ..core import rounds
+from ..core.records import Loop
+from ..core.verdict import verdict
+from ..formats import document, report, state, summary
+from ..formats.messages import Refusal, say
+from ..formats.options import Options
+from ..formats.state import State
+from ..formats.text import clean, one_line
+from ..loop import decisions
+from ..loop.desk import Desk
+from . import output
+from .main import Printed
+
+
+def _live_state(project: Project) -> State | None:
+    text = state_file.read(project.root)
+    if text is None:
+        return None
+    try:
+        live = state.parse(text)
+    except Refusal as error:
+        raise Refusal("state-unusable", problem=error, path=STATE) from error
+    return live if Desk(project, live.review_id).load() or not project.tracks(STATE) else None
+
+
+def _line(project: Project) -> str:
+    """For a status line, which is drawn often: no snapshot, and nothing at all without a loop."""
+    with suppress(Refusal):
+        if live := _live_state(project):
+            desk = Desk(project, live.review_id)
+            return _standing(desk, desk.load(), live)
+    return ""
+
+
+def _standing(desk: Desk, loop: Loop | None, live: State) -> str:
+    if loop is None:
+        return say("line", facts=live.phase if live.active else say("line-paused"))
+    facts = [str(rounds.stage(loop)) if live.active else say("line-paused")]
+    facts += (
+        [say("line-round", round=loop.rounds[-1].number, rounds=loop.allowance)]
+        if loop.rounds
+        else []
+    )
+    facts += [say("line-running")] * desk.is_running()
+    facts += [say("tally-blocking", count=count)] if (count := len(rounds.blockers(loop))) else []
+    return say("line", facts=" · ".join(facts))
+
+
+def status(project: Project, given: Options) -> Printed:
+    if given.has("line"):
+        return Printed(_line(project))
+    live = _live_state(project)
+    if given.has("follow") and live:
+        from ..runner import front, progress
+
+        front.follow(
+            Desk(project, live.review_id),
+            progress.Display(sys.stderr if given.has("format") else sys.stdout),
+        )
+        live = _live_state(project)
+    facts: dict[str, object] = {
+        "active": bool(live and live.active),
+        "paused": bool(live and not live.active),
+        "phase": live and live.phase,
+        "session_id": (live and live.session_id) or None,
+        "id": live and live.review_id,
+    }
+    if not (found := decisions.found(project)):
+        text = _standing(Desk(project, live.review_id), None, live) if live else say("no-loop-yet")
+        return output.of_data(facts, [document.Heading(2, text)], given.get("format"))
+    desk, loop = found
+    running = desk.is_running()
+    with suppress(Refusal):  # Its snapshots may have been pruned.
+        loop = loop if running else desk.look(loop)
+    facts = {
+        **facts,
+        **report.build(loop),
+        "stage": live and rounds.stage(loop),
+        "running": running,
+        "task": clean(loop.task),
+    }
+    if given.get("format") == "sarif":
+        return output.of_report(facts, "sarif")
+    title = _standing(desk, loop, live) if live else say("status-ended", verdict=verdict(found[1]))
+    lines = [
+        say("status-loop", id=loop.id, task=one_line(loop.task, 100) or loop.scope),
+        summary.headline(loop),
+    ]
+    lines += [
+        *summary.open_items(loop),
+        *[say("report-at", path=loop.report_path)] * bool(loop.report_path),
+    ]
+    lines += [say("situation-paused" if not live.active else "status-way-out")] if live else []
+    return output.of_data(
+        facts, [document.Heading(2, title), *map(document.Text, lines)], given.get("format")
+    )
+
+
+def show(project: Project, given: Options) -> Printed:
+    desk, loop = decisions.find(project, "".join(given.words))
+    if not loop.ending and loop.root == project.root and not desk.is_running():
+        loop = desk.look(loop)
+    return output.of_report(report.build(loop), given.get("format"))
+
+
+def diff(project: Project, given: Options) -> Printed:
+    """Round 0 is the starting point."""
+    desk, loop = decisions.find(project, given.get("id"))
+    trees = {"0": loop.base, **{str(round.number): round.snapshot for round in rounds.spent(loop)}}
+    number = given.words[0] if given.words else list(trees)[-1]
+    if number not in trees:
+        raise Refusal("unknown-round", round=one_line(number, 20), known=", ".join(trees))
+    for chunk in changes.patch(
+        desk.git, loop, trees[number], desk.snapshot(loop._replace(pinned=False))
+    ):
+        if sys.stdout.isatty():
+            sys.stdout.write(clean(os.fsdecode(chunk)))
+        else:
+            sys.stdout.buffer.write(chunk)
+    sys.stdout.flush()
+    return Printed("")

@@ -1,0 +1,85 @@
+"""`review-loop review`: one round, with no loop around it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+from ..adapters import files, processes
+from ..adapters.history import History
+from ..adapters.project import Project
+from ..core import rounds
+from ..core.records import Loop
+from ..core.verdict import exit_code
+from ..core.words import Situation
+from ..formats import report
+from ..formats.messages import Refusal, say
+from ..formats.options import Options
+from ..formats.text import clean
+from ..loop import ending, posting, standalone
+from ..loop.desk import Desk
+from ..loop.pull_request import PullRequest
+from ..runner import progress, round
+from . import output
+from .main import Printed
+
+
+def review(project: Project, given: Options) -> Printed:
+    for option, needed in (("post", "pr"), ("only", "post")):
+        if given.has(option) and not given.has(needed):
+            raise Refusal("option-needs-option", name=option, needed=needed)
+    standalone.series_of(given)
+    pull = PullRequest(project, given.get("pr").lstrip("#")) if given.has("pr") else None
+    loop = _one_round(*standalone.prepare(project, given, pull))
+    ci: list[dict[str, Any]] | None = None
+    try:
+        ci = pull.ci() if pull else None
+    except Refusal as refusal:
+        loop = loop._replace(notes=(*loop.notes, say("ci-unread", error=refusal)))
+    result, code = report.build(loop, ci), exit_code(loop)
+    if pull and given.has("post"):
+        try:
+            told = posting.post(pull, result, given.get("only"))
+        except Refusal as refusal:
+            told, code = say("not-posted", error=refusal), code or 2
+        print(clean(say("prefixed", text=told)), file=sys.stderr)
+    return output.of_report(result, given.get("format"), code)
+
+
+def _one_round(desk: Desk, today: Loop, earlier: Loop | None) -> Loop:
+    os.makedirs(desk.path(), exist_ok=True)
+    lock = files.try_lock(desk.path("runner.lock"), patience=0.5)
+    if lock is None:
+        raise Refusal("review-running")
+    try:
+        with desk.project.lock():
+            # A record left on the desk is from a run that was killed, and holds its finished calls.
+            loop = desk.save(standalone.open_round(desk, today, desk.load() or earlier))
+            History(desk.project).save(loop)
+        try:
+            if rounds.is_pending(loop):
+                _work(desk)
+        finally:
+            with desk.project.lock():
+                loop = ending.finish(desk, desk.current(), Situation.SETTLED)
+        return loop
+    finally:
+        os.close(lock)
+
+
+def _work(desk: Desk) -> None:
+    """In a thread, so that this one is free to draw the progress and to take Ctrl-C."""
+    display = progress.Display(sys.stderr)
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            work = pool.submit(round.work, desk, progress.teller(display.show))
+            while not wait([work], 0.2).done:
+                display.tick()
+        except BaseException:
+            processes.halt.set()
+            raise
+        finally:
+            display.close()
+    work.result()

@@ -1,0 +1,1 @@
+"""Text in and text out: parsers, prompts, messages and reports. Pure, but for package data."""

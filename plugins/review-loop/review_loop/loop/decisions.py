@@ -1,0 +1,109 @@
+"""What only the person may do: cancel a loop, dismiss a finding or a check, and confirm a check."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ..adapters import files
+from ..adapters.history import History
+from ..adapters.project import STATE, Project
+from ..core import ledger, plan
+from ..core.records import Check, Loop, Result
+from ..core.words import Executor, Outcome, Situation
+from ..formats import summary
+from ..formats.messages import Refusal, say
+from ..formats.text import one_line, some
+from . import ending
+from .desk import Desk
+
+
+def found(project: Project, id: str = "") -> tuple[Desk, Loop] | None:
+    """The loop with that id, or else the live one, or else this worktree's latest."""
+    if files.listed(project.store("live")) not in ([], [ending.live_id(project)]):
+        with project.lock():
+            ending.sweep(project)
+    wanted, history = id or ending.live_id(project), History(project)
+    loop = (Desk(project, wanted).load() or history.get(wanted)) if wanted else history.latest()
+    return (Desk(project, loop.id), loop) if loop else None
+
+
+def find(project: Project, id: str = "") -> tuple[Desk, Loop]:
+    if not (pair := found(project, id)):
+        raise Refusal("unknown-loop", id=id) if id else Refusal("no-loop-yet")
+    return pair
+
+
+def cancel(project: Project) -> tuple[str, Loop | None]:
+    if project.tracks(STATE):
+        raise Refusal("state-tracked")
+    with project.lock():
+        if not (id := ending.live_id(project)):
+            if os.path.lexists(project.path(STATE)) and files.is_inside(
+                project.path(".claude"), project.root
+            ):
+                return say("cancelled-unusable", path=ending.set_aside(project)), None
+            ending.sweep(project)
+            return say("nothing-to-cancel"), None
+        desk = Desk(project, id)
+        loop = desk.load()
+        # Opened now, since the ending removes it. Getting it means that the runner has gone.
+        running = os.open(desk.path("runner.lock"), os.O_RDONLY) if desk.is_running() else None
+        if loop is None:
+            ending.clear_files(project)
+            project.log("ended", id=id, why=Situation.CANCELLED)
+        else:
+            loop = ending.finish(desk, loop, Situation.CANCELLED)
+    if running is not None:
+        files.wait_for_lock(running, patience=5)
+        os.close(running)
+    return summary.farewell(loop) if loop else say("cancelled-unstarted"), loop
+
+
+def _check_named(loop: Loop, name: str) -> Check | None:
+    return next((check for check in loop.plan if check.id == name), None)
+
+
+def dismiss(project: Project, id: str, name: str, why: str) -> str:
+    desk, loop = find(project, id)
+    why = one_line(why, 1000)
+    with project.lock():
+        loop = desk.load() or loop
+        number = re.fullmatch(r"(?i)(?:rev-?)?0*([0-9]{1,6})", name)
+        finding_id = f"REV-{int(number[1]):03}" if number else ""
+        if check := _check_named(loop, name):
+            loop = loop._replace(
+                plan=tuple(c._replace(dismissal=why) if c == check else c for c in loop.plan)
+            )
+        elif any(finding.id == finding_id for finding in loop.findings):
+            loop, name = ledger.dismiss(loop, finding_id, why), finding_id
+        else:
+            known = [finding.id for finding in loop.findings] + [check.id for check in loop.plan]
+            raise Refusal("unknown-item", name=one_line(name, 60), known=some(known, 20) or "-")
+        loop = ending.publish(desk, loop if desk.is_running() else desk.look(loop))
+    desk.log("dismissed", item=name)
+    return say("dismissed", name=name, headline=summary.headline(loop))
+
+
+def confirm(project: Project, id: str, name: str) -> str:
+    desk, loop = find(project, id)
+    with project.lock():
+        loop = desk.look(desk.load() or loop)
+        check = _check_named(loop, name)
+        if check is None or check.executor is not Executor.MANUAL or check.inert:
+            manual = [c.id for c in loop.plan if c.executor is Executor.MANUAL and not c.inert]
+            raise Refusal(
+                "not-a-manual-check", name=one_line(name, 60), known=some(manual, 20) or "-"
+            )
+        now, serial = loop.now, len(loop.rounds)
+        result = Result(
+            plan.identity(check),
+            now.mark,
+            now.tree,
+            serial,
+            Outcome.PASS,
+            cause=say("check-confirmed"),
+        )
+        loop = ending.publish(desk, loop._replace(results=(*loop.results, result)))
+    desk.log("confirmed", item=name)
+    return say("confirmed", name=name, headline=summary.headline(loop))

@@ -1,0 +1,204 @@
+"""`/review-loop`: start a loop, or take one up again."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from ..adapters import files, heads, state_file
+from ..adapters.history import History
+from ..adapters.project import STATE, Project, session_pointer, timestamp, upward
+from ..core import plan, rounds
+from ..core.records import Loop
+from ..core.words import Phase, Situation, Stage
+from ..formats import criteria, state
+from ..formats.messages import Refusal, say
+from ..formats.options import RESUMING, Options
+from ..formats.state import State
+from . import configure, creation, ending, issues
+from .desk import Desk
+
+TWIN_SECONDS = 5
+
+
+class Started(NamedTuple):
+    desk: Desk
+    loop: Loop
+    notes: list[str]
+    resumed: bool
+
+
+class AlreadyStarted(Exception):  # noqa: N818
+    """A second install has seen the same typed command."""
+
+
+def start(
+    project: Project, options: Options, task: str, session: str, request: str = "", home: str = ""
+) -> Started:
+    """`home` is the folder that the session was opened in."""
+    if session and not state.is_session_id(session):
+        raise Refusal("bad-session")
+    if not files.is_inside(project.path(".claude"), project.root):
+        raise Refusal("claude-folder-elsewhere")
+    if project.tracks(STATE):
+        raise Refusal("state-tracked")
+    resumed = any(map(options.has, RESUMING))
+    task = issues.expand(project, creation.checked_task(task))
+    with project.lock():
+        notes = list[str]()
+        live = _live_state(project, notes)
+        running = Desk(project, live.review_id).load() if live and request else None
+        if (
+            running
+            and running.request == request
+            and running.listening_since >= timestamp(-TWIN_SECONDS)
+        ):
+            raise AlreadyStarted
+        ending.sweep(project)
+        take_up = _resume if resumed else _begin
+        desk, loop = take_up(project, options, task, session, live, notes)
+        loop = desk.look(loop._replace(request=request))
+        if not (resumed or task.strip() or loop.files):
+            raise Refusal("nothing-to-loop-on", scope=loop.scope)
+        History(project).save(loop)  # First, since a history from a newer release refuses.
+        if live and live.review_id != loop.id:
+            _replace(project, live)
+        _arm(desk, loop, session, home)
+    project.log("resumed" if resumed else "started", id=loop.id, stage=rounds.stage(loop))
+    return Started(desk, loop, [*notes, *(() if resumed else loop.notes)], resumed)
+
+
+def _live_state(project: Project, notes: list[str]) -> State | None:
+    if (text := state_file.read(project.root)) is None:
+        return None
+    try:
+        return state.parse(text)
+    except Refusal as error:
+        notes.append(say("state-set-aside", problem=error, path=ending.set_aside(project)))
+        return None
+
+
+def _begin(
+    project: Project,
+    options: Options,
+    task: str,
+    session: str,
+    live: State | None,
+    notes: list[str],
+) -> tuple[Desk, Loop]:
+    if live:
+        old = Desk(project, live.review_id)
+        record = old.load()
+        if (
+            live.session_id != session
+            or old.is_running()
+            or (record and rounds.spent(record) and not record.ending)
+        ):
+            raise Refusal(
+                "already-running" if live.session_id == session else "running-elsewhere",
+                id=live.review_id,
+            )
+        notes.append(say("replaced", id=live.review_id))
+    desk = creation.new_desk(project)
+    if task.strip() and not options.has("base"):
+        return desk, creation.from_here(desk, task, options)
+    base, scope = creation.branch_work(desk, options.get("base"))
+    return desk, creation.from_tree(desk, task, options, base, scope)
+
+
+def _replace(project: Project, live: State) -> None:
+    old = Desk(project, live.review_id)
+    if record := old.load():
+        ending.finish(old, record, Situation.CANCELLED)
+    else:
+        ending.clear_files(project)
+
+
+def _resume(
+    project: Project,
+    options: Options,
+    more: str,
+    session: str,
+    live: State | None,
+    notes: list[str],
+) -> tuple[Desk, Loop]:
+    desk, loop = _to_resume(project, options.get("id"), live)
+    if heads.took_in_other_work(project, loop):
+        raise Refusal("situation-head_moved")
+    flags = dict(loop.flag_layer)
+    if options.has("reviewer"):
+        flags.pop("model", None)
+    desk.commands = {}  # Only today's settings and flags can bind a command.
+    loop = configure.with_settings(desk, loop, loop.project_layer, {**flags, **options.layer})
+    today = configure.checks(project, configure.layer_on_disk(project), options, desk.commands)
+    if options.has("replan"):
+        loop = loop._replace(plan=tuple(today), results=(), notes=(*loop.notes, say("replanned")))
+    else:
+        checks, conflicts = plan.rebind(loop.plan, today)
+        notes += map(configure.conflict_text, conflicts)
+        loop = loop._replace(plan=tuple(checks))
+    if more.strip():
+        loop = loop._replace(
+            task=creation.checked_task(say("follow-up", task=loop.task, more=more).lstrip("\n")),
+            criteria=loop.criteria + criteria.parse(more, len(loop.criteria) + 1),
+        )
+    stage = Stage(options.get("from")) if options.has("from") else None
+    if stage in (Stage.RESOLVE, Stage.REREVIEW) and not (rounds.spent(loop) or loop.findings):
+        raise Refusal("no-review-to-resume", stage=stage)
+    loop = rounds.resume(loop, stage, bool(more.strip()))
+    return desk, loop._replace(series="", pinned=False, listening_since=timestamp())
+
+
+def _to_resume(project: Project, id: str, live: State | None) -> tuple[Desk, Loop]:
+    if live and id not in ("", live.review_id):
+        raise Refusal("already-running", id=live.review_id)
+    history = History(project)
+    if live:
+        desk = Desk(project, live.review_id)
+        loop: Loop | None = desk.load() or adopt(desk, live)
+    else:
+        loop = (
+            history.get(state.checked_id(id)) if id else history.latest("", heads.branch(project))
+        )
+    if loop is None:
+        raise Refusal("unknown-loop", id=id) if id else Refusal("nothing-to-continue")
+    desk = Desk(project, loop.id)
+    if desk.is_running():
+        raise Refusal("review-running")
+    if not live and (elsewhere := desk.load()) and elsewhere.root != project.root:
+        raise Refusal("live-in-other-worktree", root=elsewhere.root)
+    return desk, loop
+
+
+def adopt(desk: Desk, written: State) -> Loop:
+    """For a state file with no record beside it: written by hand, or its record was lost."""
+    none = Options({}, (), ())
+    if known := History(desk.project).get(desk.id):
+        loop = rounds.resume(known, None, False)
+    else:
+        base = desk.git.tree_of(desk.project.head)
+        loop = creation.from_tree(desk, written.task, none, base, say("scope-uncommitted"))
+    desk.project.hide_own_files(loop.settings.reviews_dir)
+    desk.save_commands()
+    return loop
+
+
+def _arm(desk: Desk, loop: Loop, session: str, home: str) -> None:
+    project = desk.project
+    project.hide_own_files(loop.settings.reviews_dir)
+    ending.clear_files(project)
+    desk.save_commands()
+    desk.save(loop)
+    fields: dict[str, object] = {
+        "active": "true",
+        "phase": Phase.ADDRESSING if rounds.stage(loop) is Stage.RESOLVE else Phase.TASK,
+        "review_id": loop.id,
+        "started_at": loop.started_at,
+        "session_id": session,
+        "round": len(rounds.spent(loop)),
+    }
+    state_file.write(project.root, fields, loop.task)
+    if session and home and project.root not in upward(os.path.realpath(home)):
+        with suppress(OSError):
+            files.write(session_pointer(session), project.root)

@@ -1,0 +1,19 @@
+"""What the person has accepted in this repository, by fingerprint. A clone does not carry it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from ..adapters import files
+from ..adapters.project import Project
+
+
+def accepted(project: Project) -> set[str]:
+    return set(os.fsdecode(files.read(project.store("accepted")) or b"").split())
+
+
+def accept(project: Project, fingerprints: Iterable[str]) -> None:
+    if new := set(fingerprints) - accepted(project):
+        os.makedirs(project.store(), 0o700, exist_ok=True)
+        files.append(project.store("accepted"), "".join(f"{mark}\n" for mark in sorted(new)))

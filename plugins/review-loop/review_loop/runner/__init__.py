@@ -1,0 +1,1 @@
+"""The slow work of a round: reviewer calls, checks and reproductions."""

@@ -1,0 +1,66 @@
+"""Builders for what a scripted reviewer says, and the small sample project that it says it of."""
+
+import json
+import re
+
+from .model import Say
+
+START = "def total(prices):\n    return sum(prices)\n"
+BUGGY = START + "\n\ndef mean(prices):\n    return total(prices) / len(prices)\n"
+FIXED = START + "\n\ndef mean(prices):\n    return total(prices) / max(len(prices), 1)\n"
+REPRODUCTION = """python3 - <<'END'
+from shop import mean
+try:
+    mean([])
+except ZeroDivisionError as error:
+    print("mean([]):", error)
+    raise SystemExit(42)
+END"""
+
+
+def finding(**fields):
+    return {
+        "severity": "high",
+        "title": "mean divides by zero on an empty list",
+        "file": "shop.py",
+        "line": 6,
+        "quote": "return total(prices) / len(prices)",
+        "problem": "mean([]) raises ZeroDivisionError.",
+        "fix": "Return 0 for no prices.",
+        "caused_by_fix": False,
+        "reproduction": None,
+        **fields,
+    }
+
+
+def answer_data(*findings, rule=None, criteria=None, **fields):
+    """`rule` and `criteria` map ids to a status or a state."""
+    return {
+        "summary": "A scripted answer.",
+        "read_everything": True,
+        "wants_security": False,
+        "findings": list(findings),
+        "earlier": [{"id": k, "status": v, "reason": f"It is {v}."} for k, v in (rule or {}).items()],
+        "criteria": [{"id": k, "state": v, "evidence": "shop.py:6"} for k, v in (criteria or {}).items()],
+        **fields,
+    }
+
+
+def answer(*findings, **fields):
+    return Say(json.dumps(answer_data(*findings, **fields)))
+
+
+def lens_of(request):
+    if found := re.findall(r"(?m)^# Your lens: (\S+)$", request.text):
+        return "+".join(found)
+    return "refute" if "# Your job: try to refute" in request.text else "rereview"
+
+
+def by_lens(**scripts):
+    """A script that answers each lens in its own way, and finds nothing under the rest."""
+
+    def script(request):
+        step = scripts.get(lens_of(request), answer())
+        return step(request) if callable(step) else step
+
+    return script

@@ -1,0 +1,185 @@
+"""A scripted stand-in for the Anthropic and OpenAI APIs, on loopback. No model is involved.
+
+A script is a function from a `Request` to a step: `Say`, `Tool`, `Fail` or `Cut`.
+"""
+
+import json
+import threading
+import uuid
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Say:
+    text: str
+
+
+@dataclass
+class Tool:
+    name: str
+    input: dict
+
+
+@dataclass
+class Fail:
+    status: int
+    error: dict = field(default_factory=dict)
+
+
+class Cut:
+    """The stream starts, and ends before the answer."""
+
+
+def bash(command, **more):
+    return Tool("Bash", {"command": command, **more})
+
+
+def write(path, content):
+    return Tool("Write", {"file_path": str(path), "content": content})
+
+
+def shell(command):
+    return Tool("exec_command", {"cmd": command})
+
+
+def _strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (list, dict)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+@dataclass
+class Request:
+    body: dict
+
+    @property
+    def turns(self):
+        return self.body.get("messages") or self.body.get("input") or []
+
+    @property
+    def text(self):
+        return "\n".join(_strings(self.turns))
+
+    @property
+    def prompt(self):
+        """What Codex was given on stdin."""
+        return [turn for turn in self.turns if turn.get("role") == "user"][-1]["content"][0]["text"]
+
+    @property
+    def news(self):
+        """What the model was told since it last spoke."""
+        spoke = [
+            index
+            for index, turn in enumerate(self.turns)
+            if turn.get("role") == "assistant" or turn.get("type") == "function_call"
+        ]
+        return "\n".join(_strings(self.turns[spoke[-1] + 1 if spoke else 0 :]))
+
+
+def steps(*script, then=None):
+    """A script that takes these steps in order. A step may itself be a script."""
+    remaining = list(script)
+
+    def take(request):
+        step = remaining.pop(0) if remaining else then or Say("Nothing more to do.")
+        return step(request) if callable(step) else step
+
+    return take
+
+
+def _anthropic_events(step):
+    message = {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": "scripted",
+        "content": [],
+        "usage": {"input_tokens": 100, "output_tokens": 0},
+    }
+    yield {"type": "message_start", "message": message}
+    if isinstance(step, Cut):
+        return
+    if isinstance(step, Say):
+        block, reason = {"type": "text", "text": ""}, "end_turn"
+        delta = {"type": "text_delta", "text": step.text}
+    else:
+        block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": step.name}
+        block["input"], reason = {}, "tool_use"
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step.input)}
+    yield {"type": "content_block_start", "index": 0, "content_block": block}
+    yield {"type": "content_block_delta", "index": 0, "delta": delta}
+    yield {"type": "content_block_stop", "index": 0}
+    yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 9}}
+    yield {"type": "message_stop"}
+
+
+def _openai_events(step):
+    name = uuid.uuid4().hex
+    yield {"type": "response.created", "response": {"id": name}}
+    if isinstance(step, Cut):
+        return
+    if isinstance(step, Say):
+        content = [{"type": "output_text", "text": step.text}]
+        item = {"type": "message", "role": "assistant", "id": f"msg_{name}", "content": content}
+    else:
+        item = {"type": "function_call", "call_id": name, "name": step.name}
+        item["arguments"] = json.dumps(step.input)
+    yield {"type": "response.output_item.done", "item": item}
+    usage = {"input_tokens": 100, "output_tokens": 9, "total_tokens": 109}
+    yield {"type": "response.completed", "response": {"id": name, "usage": usage}}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def reply(self, status, kind, text):
+        data = text.encode()
+        try:
+            self.send_response(status)
+            self.send_header("Content-Type", kind)
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data)
+        except OSError:
+            pass  # The test ended the client.
+
+    def do_GET(self):
+        self.reply(404, "application/json", "{}")
+
+    def do_POST(self):
+        model, route = self.server, self.path.split("?")[0]
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if route not in ("/v1/messages", "/v1/responses"):
+            return self.do_GET()
+        request = Request(json.loads(body))
+        if route == "/v1/responses":
+            model.codex_requests.append(request)
+            step, events = model.codex(request), _openai_events
+        elif request.body.get("tools"):
+            model.claude_requests.append(request)
+            step, events = model.claude(request), _anthropic_events
+        else:
+            step, events = model.side(request), _anthropic_events
+        if isinstance(step, Fail):
+            return self.reply(step.status, "application/json", json.dumps({"error": step.error}))
+        lines = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events(step))
+        return self.reply(200, "text/event-stream", "".join(lines))
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.claude = self.codex = self.side = steps()
+        self.claude_requests, self.codex_requests = [], []
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
