@@ -40,8 +40,12 @@ def answer_data(*findings, rule=None, criteria=None, **fields):
         "read_everything": True,
         "wants_security": False,
         "findings": list(findings),
-        "earlier": [{"id": k, "status": v, "reason": f"It is {v}."} for k, v in (rule or {}).items()],
-        "criteria": [{"id": k, "state": v, "evidence": "shop.py:6"} for k, v in (criteria or {}).items()],
+        "earlier": [
+            {"id": k, "status": v, "reason": f"It is {v}."} for k, v in (rule or {}).items()
+        ],
+        "criteria": [
+            {"id": k, "state": v, "evidence": "shop.py:6"} for k, v in (criteria or {}).items()
+        ],
         **fields,
     }
 

@@ -1,4 +1,4 @@
-"""A person's machine in miniature: a scratch HOME, a project, the pinned hosts, a scripted model."""
+"""A machine in miniature: a scratch HOME, a project, the pinned hosts, a scripted model."""
 
 import json
 import os
@@ -131,7 +131,9 @@ class Machine:
     def run(self, *argv, stdin="", cwd=None, env=None, code=0, **more):
         how = self._how(argv, cwd, env)
         done = subprocess.run(**how, input=stdin, capture_output=True, timeout=180, **more)
-        assert code in (None, done.returncode), (done.returncode, done.stdout, done.stderr)
+        assert code in (None, done.returncode), (
+            f"{done.returncode}: {done.stdout[-3000:]}{done.stderr}"
+        )
         return done
 
     def spawn(self, *argv, cwd=None, env=None, **more):
@@ -217,7 +219,9 @@ class Machine:
 
     def hook(self, name, cwd=None, **fields):
         given = self.hook_input(cwd=cwd, **fields)
-        done = self.run(self.plugin / "hooks/hook.sh", name, stdin=given, cwd=cwd, env=self.hook_env())
+        done = self.run(
+            self.plugin / "hooks/hook.sh", name, stdin=given, cwd=cwd, env=self.hook_env()
+        )
         return json.loads(done.stdout)
 
     def blocked(self, *args, **how):
@@ -260,6 +264,25 @@ class Machine:
     @property
     def lenses(self):
         return sorted(map(lens_of, self.model.codex_requests))
+
+    # Installing
+
+    def clone_of_the_product(self):
+        """A repository with the checkout's files as they are now, committed or not."""
+        clone = self.top / "review-loop"
+        listing = ["git", "ls-files", "-z", "-co", "--exclude-standard"]
+        for name in subprocess.check_output(listing, cwd=CHECKOUT, text=True).split("\0")[:-1]:
+            if (CHECKOUT / name).exists():
+                (clone / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(CHECKOUT / name, clone / name)
+        for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "review-loop"]):
+            self.git(*command, cwd=clone)
+        return clone
+
+    def package_index_env(self):
+        """What an installer needs of the real environment to reach its package index."""
+        wanted = ("PIP_", "UV_", "NPM_", "SSL_CERT", "REQUESTS_CA", "NODE_EXTRA_CA", "HTTPS_PROXY")
+        return {k: v for k, v in os.environ.items() if k.upper().startswith(wanted)}
 
     # Claude Code
 

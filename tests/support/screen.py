@@ -8,22 +8,24 @@ from .machine import wait_until
 
 
 class Screen:
-    def __init__(self, machine, *argv):
+    def __init__(self, machine, *argv, cwd=""):
         self._machine = machine
         self._tmux = ("tmux", "-u", "-S", machine.top / "tmux.socket")
         command = shlex.join(map(str, argv))
-        machine.run(*self._tmux, "new-session", "-d", "-x", "130", "-y", "150", command)
+        machine.run(*self._tmux, "new-session", "-d", "-x", "130", "-y", "150", command, cwd=cwd)
 
     @classmethod
-    def of_claude(cls, machine, *flags):
+    def of_claude(cls, machine, *flags, cwd=""):
         known = {
             "hasCompletedOnboarding": True,
             "customApiKeyResponses": {"approved": [machine.env["ANTHROPIC_API_KEY"][-20:]]},
             "projects": {str(machine.root): {"hasTrustDialogAccepted": True}},
         }
         path = machine.home / ".claude.json"
-        path.write_text(json.dumps({**(json.loads(path.read_text()) if path.exists() else {}), **known}))
-        screen = cls(machine, "claude", *flags)
+        path.write_text(
+            json.dumps({**(json.loads(path.read_text()) if path.exists() else {}), **known})
+        )
+        screen = cls(machine, "claude", *flags, cwd=cwd)
         screen.wait_for("❯")
         return screen
 
@@ -38,6 +40,10 @@ class Screen:
 
     def press(self, key):
         self._machine.run(*self._tmux, "send-keys", key)
+
+    def choose(self, key):
+        time.sleep(1.5)  # A dialog ignores keys for a moment after it opens.
+        self.press(key)
 
     def type(self, text):
         self._machine.run(*self._tmux, "send-keys", "-l", text)

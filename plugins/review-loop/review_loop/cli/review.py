@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any
 
 from ..adapters import files, processes
 from ..adapters.history import History
@@ -32,13 +31,8 @@ def review(project: Project, given: Options) -> Printed:
             raise Refusal("option-needs-option", name=option, needed=needed)
     standalone.series_of(given)
     pull = PullRequest(project, given.get("pr").lstrip("#")) if given.has("pr") else None
-    loop = _one_round(*standalone.prepare(project, given, pull))
-    ci: list[dict[str, Any]] | None = None
-    try:
-        ci = pull.ci() if pull else None
-    except Refusal as refusal:
-        loop = loop._replace(notes=(*loop.notes, say("ci-unread", error=refusal)))
-    result, code = report.build(loop, ci), exit_code(loop)
+    loop = _one_round(*standalone.prepare(project, given, pull), pull)
+    result, code = report.build(loop), exit_code(loop)
     if pull and given.has("post"):
         try:
             told = posting.post(pull, result, given.get("only"))
@@ -48,7 +42,7 @@ def review(project: Project, given: Options) -> Printed:
     return output.of_report(result, given.get("format"), code)
 
 
-def _one_round(desk: Desk, today: Loop, earlier: Loop | None) -> Loop:
+def _one_round(desk: Desk, today: Loop, earlier: Loop | None, pull: PullRequest | None) -> Loop:
     os.makedirs(desk.path(), exist_ok=True)
     lock = files.try_lock(desk.path("runner.lock"), patience=0.5)
     if lock is None:
@@ -61,12 +55,22 @@ def _one_round(desk: Desk, today: Loop, earlier: Loop | None) -> Loop:
         try:
             if rounds.is_pending(loop):
                 _work(desk)
+            if pull:
+                _read_ci(desk, pull)
         finally:
             with desk.project.lock():
                 loop = ending.finish(desk, desk.current(), Situation.SETTLED)
         return loop
     finally:
         os.close(lock)
+
+
+def _read_ci(desk: Desk, pull: PullRequest) -> None:
+    try:
+        ci, notes = pull.ci(), []
+    except Refusal as refusal:
+        ci, notes = None, [say("ci-unread", error=refusal)]
+    desk.update(lambda loop: loop._replace(ci=ci, notes=(*loop.notes, *notes)))
 
 
 def _work(desk: Desk) -> None:

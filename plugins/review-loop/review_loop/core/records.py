@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Optional
 
 from .words import (
     Cause,
+    CiState,
     Confinement,
     Depth,
     Disposition,
@@ -244,6 +245,12 @@ class Round(NamedTuple):
     stale: bool = False
 
 
+class CiRun(NamedTuple):
+    name: str
+    state: CiState
+    required: bool
+
+
 class Loop(NamedTuple):
     id: str
     root: str
@@ -282,6 +289,7 @@ class Loop(NamedTuple):
     results: tuple[Result, ...] = ()
     notes: tuple[str, ...] = ()
     report_path: str = ""
+    ci: Optional[tuple[CiRun, ...]] = None  # Of a pull request's head.
     # What bounds it.
     allowance: int = 3
     resumed_at: int = 0  # How many rounds there were.

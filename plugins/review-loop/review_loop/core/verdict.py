@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import plan, rounds
 from .records import Loop
-from .words import Due, Met, Outcome, Progress, Situation, Verdict, Verification
+from .words import CiState, Due, Met, Outcome, Progress, Situation, Verdict, Verification
 
 # After these, we cannot say which tree the loop ended on, or what a file claims of it.
 _UNTRUSTWORTHY = (Situation.ERROR, Situation.HEAD_MOVED, Situation.FORGED)
@@ -28,6 +28,10 @@ def verdict(loop: Loop) -> Verdict:
     if loop.due is Due.FOLLOW_UP or any(skipped.why.is_gap for skipped in loop.skipped):
         return Verdict.NOT_REVIEWED
     return Verdict.PASSED
+
+
+def awaits_ci(loop: Loop) -> bool:
+    return any(run.required and run.state is CiState.PENDING for run in loop.ci or ())
 
 
 def _required(loop: Loop) -> list[Outcome]:

@@ -96,6 +96,12 @@ class Outcome(Word):
     UNVERIFIED = "unverified"
 
 
+class CiState(Word):
+    PASS = "pass"
+    FAIL = "fail"
+    PENDING = "pending"
+
+
 class Executor(Word):
     RUNNER = "runner"
     SANDBOX = "sandbox"

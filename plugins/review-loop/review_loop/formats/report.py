@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from ..core import ledger, plan, rounds
 from ..core.codec import digest
 from ..core.records import Call, Check, Finding, Loop
-from ..core.verdict import verdict, verification
+from ..core.verdict import awaits_ci, verdict, verification
 from ..core.words import Evidence, Place, Status
 from . import summary
 from .messages import say
@@ -19,8 +18,7 @@ Report = dict[str, Any]
 SCHEMA = 1
 
 
-def build(loop: Loop, ci: Sequence[dict[str, Any]] | None = None) -> Report:
-    awaiting = any(run["required"] and run["state"] == "pending" for run in ci or ())
+def build(loop: Loop) -> Report:
     reviews = rounds.reviews(loop)
     report: Report = _cleaned(
         {
@@ -29,7 +27,7 @@ def build(loop: Loop, ci: Sequence[dict[str, Any]] | None = None) -> Report:
             "verdict": verdict(loop),
             "reason": summary.reason(loop) or None,
             "verification": verification(loop),
-            "headline": summary.headline(loop, awaiting),
+            "headline": summary.headline(loop),
             "rounds": len(rounds.spent(loop)),
             "started_at": loop.started_at,
             "scope": loop.scope,
@@ -49,8 +47,8 @@ def build(loop: Loop, ci: Sequence[dict[str, Any]] | None = None) -> Report:
             "calls": [_call(call) for call in loop.calls],
             "notes": _notes(loop),
             "risks": _risks(loop),
-            "ci": ci,
-            "awaiting_ci": awaiting,
+            "ci": loop.ci and [run._asdict() for run in loop.ci],
+            "awaiting_ci": awaits_ci(loop),
             "report_file": loop.report_path or None,
         }
     )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ..core import ledger, plan, rounds
 from ..core.records import Check, Failure, Finding, Loop
-from ..core.verdict import verdict, verification
+from ..core.verdict import awaits_ci, verdict, verification
 from ..core.words import (
+    CiState,
     Confinement,
     Due,
     Evidence,
@@ -116,10 +117,12 @@ def _verification_text(loop: Loop) -> str:
     return say("criteria-unshown", ids=some(unshown)) if unshown else say("tree-unknown")
 
 
-def headline(loop: Loop, awaiting_ci: bool = False) -> str:
+def headline(loop: Loop) -> str:
     outcome = verdict(loop)
     text = say(
-        "verdict-awaiting-ci" if awaiting_ci and outcome is Verdict.PASSED else f"verdict-{outcome}"
+        "verdict-awaiting-ci"
+        if awaits_ci(loop) and outcome is Verdict.PASSED
+        else f"verdict-{outcome}"
     )
     if outcome is Verdict.NOTHING_TO_REVIEW:
         return text + "."
@@ -127,6 +130,8 @@ def headline(loop: Loop, awaiting_ci: bool = False) -> str:
     counts = [say("tally-rounds", count=spent)] * bool(spent) + _tally(loop)
     said = [f"{text} ({', '.join(counts)})." if counts else text + ".", reason(loop)]
     said += [_verification_text(loop)] * (outcome is not Verdict.CANCELLED)
+    red = [run.name for run in loop.ci or () if run.required and run.state is CiState.FAIL]
+    said += [say("ci-fails", names=some(red))] * bool(red)
     loose = {Confinement.LOOSENED, Confinement.NONE} & {
         c.confinement for c in loop.calls if c.answer
     }
@@ -169,4 +174,4 @@ def farewell(loop: Loop) -> str:
         last.append(say("go-on-or-dismiss"))
     elif outcome in (Verdict.NOT_REVIEWED, Verdict.CANCELLED) and "/review-loop" not in lines[0]:
         last.append(say("go-on"))
-    return "\n".join([*lines, " ".join(last)]).strip()
+    return "\n".join([*lines, *last])

@@ -21,7 +21,7 @@ from .event import Event, Reply, with_context
 
 def _answered(text: str) -> Reply:
     """Shown to the person, with no model call."""
-    return {"decision": "block", "reason": text}
+    return {"continue": False, "stopReason": text}
 
 
 def _folder(event: Event) -> str:
@@ -98,13 +98,12 @@ def late(event: Event) -> Reply:
     except Refusal as refusal:
         reply = _answered(say("prefixed", text=refusal))
     is_stop = event.text("hook_event_name") == "Stop"
-    if "reason" in reply:
-        halted = {
-            "continue": False,
-            "stopReason": reply["reason"],
-            "systemMessage": reply["reason"],
+    if said := reply.get("stopReason"):
+        return {
+            **reply,
+            "systemMessage": said,
+            **({} if is_stop else guard.permission("deny", said)),
         }
-        return halted if is_stop else {**halted, **guard.permission("deny", reply["reason"])}
     if not reply:
         return {}
     message = reply["systemMessage"] + "\n" + say("skill-only")

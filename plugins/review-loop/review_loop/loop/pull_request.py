@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
 from urllib.parse import quote
 
 from ..adapters.git import Git
 from ..adapters.github import ApiError, GitHub
 from ..adapters.project import Project
+from ..core.records import CiRun
+from ..core.words import CiState
 from ..formats.messages import Refusal, say
 from . import issues
 
-_PASSING = ("success", "neutral", "skipped")
+_STATES = {
+    "pending": CiState.PENDING,
+    **dict.fromkeys(("success", "neutral", "skipped"), CiState.PASS),
+}
 
 
 class PullRequest:
@@ -65,21 +69,16 @@ class PullRequest:
                     texts.append(say("issue-unread", number=number, status=error.status))
         return "\n\n".join(texts)
 
-    def ci(self) -> list[dict[str, Any]]:
+    def ci(self) -> tuple[CiRun, ...]:
         """The head's CI as it is now. A required check that has not reported is pending."""
         states = {}
         for status in reversed(self.api.every(f"commits/{self.head}/statuses")):
-            states[status["context"]] = {"success": "pass", "pending": "pending"}.get(
-                status["state"], "fail"
-            )
+            states[status["context"]] = _STATES.get(status["state"], CiState.FAIL)
         for run in self.api.every(f"commits/{self.head}/check-runs", "check_runs"):
-            done = "pass" if run["conclusion"] in _PASSING else "fail"
-            states[run["name"]] = done if run["status"] == "completed" else "pending"
+            states[run["name"]] = _STATES.get(run["conclusion"] or "pending", CiState.FAIL)
         required = self._required()
         names = sorted({*states, *required})
-        return [
-            {"name": n, "state": states.get(n, "pending"), "required": n in required} for n in names
-        ]
+        return tuple(CiRun(n, states.get(n, CiState.PENDING), n in required) for n in names)
 
     def _required(self) -> set[str]:
         branch = quote(self.base_branch, safe="")

@@ -35,6 +35,7 @@ _SETTINGS = (
 # A release that does not know one of these has no such feature, and refuses the key by name.
 SWITCHES = (
     "features.hooks=false",
+    "features.shell_snapshot=false",  # In 0.140 the snapshot brings the API keys back.
     "features.plugins=false",
     "features.apps=false",
     "features.unbounded_connection_retries=false",

@@ -1,0 +1,127 @@
+"""Each way to install, with the real installers."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.answers import BUGGY, answer, finding
+from support.machine import CHECKOUT, NPM, PLUGIN, RUNNER, STATE
+from support.model import Say, bash, steps, write
+from support.screen import Screen
+
+VENV = Path(sys.executable).parent
+VERSION = json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())["version"]
+
+
+def add_skill(m, *flags):
+    source = m.clone_of_the_product()
+    m.run(
+        NPM / "skills/bin/cli.mjs",
+        "add",
+        source,
+        "--skill",
+        "review-loop",
+        "-a",
+        "claude-code",
+        "-y",
+        *flags,
+    )
+
+
+def test_the_marketplace_and_the_plugin_are_valid(m):
+    for folder in (CHECKOUT, PLUGIN):
+        assert "passed" in m.run("claude", "plugin", "validate", "--strict", folder).stdout
+
+
+def test_the_skill_repeats_every_hook_of_the_plugin():
+    in_skill = yaml.safe_load((PLUGIN / "SKILL.md").read_text().split("---\n")[1])["hooks"]
+
+    def flat(hooks):
+        groups = ((event, group) for event, groups in hooks.items() for group in groups)
+        return [
+            (event, group.get("matcher"), hook)
+            for event, group in groups
+            for hook in group["hooks"]
+        ]
+
+    for hook in flat(json.loads((PLUGIN / "hooks/hooks.json").read_text())["hooks"]):
+        assert hook in flat(in_skill)
+
+
+@pytest.mark.parametrize("where", ["global", "project", "project from a subfolder"])
+def test_a_skills_install_starts_captures_the_task_and_reviews(m, where):
+    add_skill(m, *["-g"] * (where == "global"))
+    m.commit({"sub/keep": ""})
+    task = 'add a "mean" $HOME `x` <b>\nsecond line'
+    sub = "sub" if "subfolder" in where else ""
+    runner = f"bash '{m.root}/{RUNNER[5:]}'" if sub else RUNNER
+    script = [write(m.root / "sub/new.py", BUGGY), Say("Done."), bash(runner)]
+    session = m.claude(f"/review-loop --rounds 2 {task}", *script, cwd=sub)
+    assert "at most 2 rounds" in session.told_person and "Passed" in session.told_person
+    assert f"```text\n{task}\n```" in m.prompts[0]
+    assert m.git("status", "--porcelain") == "?? sub/new.py"
+    assert m.report()["files"] == ["sub/new.py"]
+
+
+@pytest.mark.parametrize("cancel", ["/cancel-review", "/review-loop --cancel"])
+@pytest.mark.parametrize("flags", [["-g"], []], ids=["global", "project"])
+def test_a_skills_install_cancels_with_no_model(m, flags, cancel):
+    add_skill(m, *flags)
+    stream = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+    claude = m.spawn("claude", "-p", *stream)
+    for prompt in ("/review-loop add a mean", cancel):
+        assert m.has(STATE) == (prompt == cancel)
+        print(
+            json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}),
+            file=claude.stdin,
+            flush=True,
+        )
+        next(line for line in claude.stdout if '"type":"result"' in line)
+    assert m.report()["verdict"] == "cancelled" and not m.has(STATE)
+    assert len(m.model.claude_requests) == 1
+
+
+def test_where_only_the_skill_loads_a_misspelt_option_stops_claude_before_it_edits(m):
+    add_skill(m)
+    session = m.claude("/review-loop --round 2 add a mean", write(m.root / "new.py", BUGGY))
+    assert "Did you mean --rounds?" in session.told_person
+    assert not m.has("new.py") and not m.has(STATE)
+
+
+def test_where_only_the_skill_loads_the_interface_can_start_and_cancel(m):
+    add_skill(m)
+    (m.root / "sub").mkdir()
+    m.model.claude = steps(Say("What of?"))
+    with Screen.of_claude(m, cwd="sub") as screen:
+        screen.type("/review-loop add a mean")
+        screen.wait_for("nothing has changed yet")
+        screen.type("/review-loop --cancel")
+        screen.wait_for("Cancelled")
+    assert not m.has(STATE)
+
+
+@pytest.mark.parametrize(
+    ("tool", "source"), [("uv", "wheel"), ("uv", "git"), ("pipx", "wheel"), ("pipx", "git")]
+)
+def test_the_command_installs_outside_the_checkout_and_reviews(m, tool, source):
+    clone, env = m.clone_of_the_product(), m.package_index_env()
+    commit = m.git("rev-parse", "HEAD", cwd=clone)
+    if source == "wheel":
+        m.run(VENV / "uv", "build", "--wheel", "-o", m.top / "dist", cwd=clone, env=env)
+    package = next((m.top / "dist").glob("*.whl")) if source == "wheel" else f"git+file://{clone}"
+    install = ["uv", "tool", "install"] if tool == "uv" else ["pipx", "install"]
+    m.run(VENV / install[0], *install[1:], "--python", sys.executable, package, env=env)
+    shutil.rmtree(clone)
+    program = m.home / ".local/bin/review-loop"
+    assert m.run(program, "--version").stdout == f"review-loop {VERSION}\n"
+    m.write({"shop.py": BUGGY, "json.py": "raise SystemExit('hijacked')"})
+    m.reviewer(answer(finding()))
+    assert "REV-001" in m.run(program, "review", code=1).stdout
+    assert "# Your lens: change" in m.prompts[0]
+    assert (commit.encode() in (m.root / ".git/review-loop/history.sqlite3").read_bytes()) == (
+        source == "git"
+    )
