@@ -46,10 +46,16 @@ def test_the_runner_is_approved_after_a_cd_and_in_a_later_prompt(installed):
     assert "Passed" in second.told_person and not second.result["permission_denials"]
 
 
-def test_auto_mode_runs_the_runner_without_its_classifier(installed):
-    m = installed
-    session = m.claude("/review-loop add a mean", *work_and_review(m), mode="auto")
-    assert "Passed" in session.told_person and not session.result["permission_denials"]
+def test_auto_mode_gets_the_exact_rule_that_it_needs(installed):
+    """The scripted model runs no safety check, so without the rule auto mode denies the runner."""
+    m, rule = installed, f"Bash({RUNNER})"
+    denied = m.claude("/review-loop add a mean", *work_and_review(m), mode="auto", code=None)
+    assert denied.told_person.count(f'add "{rule}" to permissions.allow') == 2
+    assert "Not reviewed" in denied.told_person
+    path = m.home / ".claude/settings.json"
+    path.write_text(json.dumps({**json.loads(path.read_text()), "permissions": {"allow": [rule]}}))
+    allowed = m.claude("/review-loop --continue", Say("Ready."), bash(RUNNER), mode="auto")
+    assert "Passed" in allowed.told_person and rule not in allowed.told_person
 
 
 def test_the_bash_sandbox_gets_the_exact_setting_that_it_needs(installed):

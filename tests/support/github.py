@@ -15,9 +15,15 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def read_body(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        while "Transfer-Encoding" in self.headers and (size := int(self.rfile.readline(), 16)):
+            body += self.rfile.read(size + 2)[:-2]
+        return body
+
     def handle_any(self):
         url = urlsplit(self.path)
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        body = json.loads(self.read_body() or "null")
         path = url.path.removeprefix("/repos/acme/shop")
         self.server.requests.append((self.command, path))
         status, value = self.server.answer(self.command, path, body)

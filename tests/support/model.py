@@ -64,6 +64,12 @@ class Request:
         return "\n".join(_strings(self.turns))
 
     @property
+    def text_without_ids(self):
+        """All that the model reads, in order: what a provider's cache sees."""
+        turns = [{k: v for k, v in turn.items() if k != "id"} for turn in self.turns]
+        return "\n".join(_strings([self.body.get("instructions"), self.body.get("tools"), turns]))
+
+    @property
     def prompt(self):
         """What Codex was given on stdin."""
         return [turn for turn in self.turns if turn.get("role") == "user"][-1]["content"][0]["text"]

@@ -4,10 +4,14 @@
 
 case $0 in */*) here=${0%/*} ;; *) here=. ;; esac
 # shellcheck source=plugins/review-loop/hooks/common.sh
-if ! . "$here/common.sh" || [[ -n $REVIEW_LOOP_REVIEWER ]] || ! loop_is_near; then
+. "$here/common.sh" 2>/dev/null || {
+  printf '{"decision":"approve","systemMessage":"review-loop: no review happened: a file is missing. Reinstall the plugin."}\n'
+  exit 0
+}
+if [[ -n $REVIEW_LOOP_REVIEWER ]] || ! loop_is_near; then
   printf '{"decision":"approve"}\n'
   exit 0
-fi 2>/dev/null
+fi
 
 # jq is slow to start, so it starts beside Python. Prints the answer, then what jq made of it.
 ask_and_check() {

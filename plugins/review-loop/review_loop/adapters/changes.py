@@ -72,7 +72,8 @@ def is_claudes(loop: Loop, entry: Entry) -> bool:
         entry.path, own_patterns(loop.settings.reviews_dir)
     ):
         return False
-    return loop.check_output.get(entry.path) not in ("", entry.blob)
+    blobs = loop.check_output.get(entry.path)
+    return blobs is None or (blobs != "" and (entry.blob or entry.old_blob) not in blobs.split())
 
 
 def between(git: Git, loop: Loop, old: Snapshot, new: Snapshot) -> list[Entry]:

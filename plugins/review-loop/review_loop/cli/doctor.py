@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..adapters import files, release, sandbox
+from ..adapters import claude_settings, files, release, sandbox
 from ..adapters.git import Git
 from ..adapters.history import History
 from ..adapters.project import Project
@@ -21,7 +21,7 @@ from ..formats.document import Table
 from ..formats.messages import Refusal, say
 from ..formats.options import Options
 from ..formats.text import one_line, some
-from ..loop import announcement, configure
+from ..loop import configure
 from . import output
 from .main import Printed
 
@@ -127,7 +127,7 @@ def _history(project: Project) -> Finding:
 
 
 def _install(project: Project) -> Iterator[Finding]:
-    home = announcement.claude_home()
+    home = claude_settings.home()
     registry = os.fsdecode(files.read(f"{home}/plugins/installed_plugins.json") or b"")
     skills = (f"{home}/skills/review-loop", project.path(".claude/skills/review-loop"))
     copies = ["plugin"] * ('"review-loop@' in registry) + sorted(
@@ -149,5 +149,5 @@ def _install(project: Project) -> Iterator[Finding]:
             WARNING,
             say("doctor-two-installs", where=some(copies)) if copies else say("doctor-no-plugin"),
         )
-    if announcement.host_sandbox_is_in_the_way(project):
+    if claude_settings.sandbox_is_in_the_way(project):
         yield Finding("claude sandbox", FAULT, say("host-sandbox-on"))

@@ -281,7 +281,7 @@ class Loop(NamedTuple):
     idle_checks: tuple[str, ...] = ()  # Their `paths` match nothing in the change.
     edited: int = 0  # Files that differ from the last reviewed tree.
     settings_edited: bool = False
-    check_output: dict[str, str] = {}  # Path to its blob, or to "" for any content.
+    check_output: dict[str, str] = {}  # Path to its blobs, or to "" for any content.
     # What has happened.
     rounds: tuple[Round, ...] = ()
     calls: tuple[Call, ...] = ()

@@ -9,7 +9,7 @@ from .document import Block, Code, Heading, Items, Table, cell
 from .text import clean, fenced
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", "`": "&#96;", "\\": "&#92;", "@": "@&#8288;", "|": "&#124;"}
-# Pages hide these inside an address, and there a backtick would not start a code span.
+# Where an invisible joiner keeps an address from becoming a link.
 _ADDRESS = r"(?i)(?<=:)(?=//)|(?<=www)(?=\.)"
 
 
@@ -21,6 +21,14 @@ def escape(text: str) -> str:
 
 
 def _plain(text: str) -> str:
+    """A name or an address that stands alone becomes code: inert, and still fit to copy."""
+    pieces = re.split(r"(?<= )(@[\w/-]+|https?://[\w./%=?#-]*[\w/])", text)
+    pieces[1::2] = (f"`{piece}`" for piece in pieces[1::2])
+    pieces[::2] = map(_inert, pieces[::2])
+    return "".join(pieces)
+
+
+def _inert(text: str) -> str:
     text = re.sub(r"[&<`\\@|]", lambda found: _ENTITIES[found[0]], text)
     text = re.sub(r"(?<=\])[(\[]|(?<=!)\[", _as_entity, text)
     return re.sub(_ADDRESS, "&#8288;", text)

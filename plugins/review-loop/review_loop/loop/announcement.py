@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 
-from ..adapters import files
+from ..adapters import claude_settings
 from ..adapters.history import History
-from ..adapters.project import STATE, Project
+from ..adapters.project import STATE
 from ..adapters.reviewers import DRIVERS
 from ..core import rounds
 from ..core.words import Executor, Inert, Stage
@@ -19,7 +18,7 @@ from .start import Started
 MAX_CONTEXT = 9000  # Claude Code cuts added context at 10,000 characters.
 
 
-def for_person(started: Started) -> str:
+def for_person(started: Started, permission_mode: str = "") -> str:
     desk, loop = started.desk, started.loop
     project, settings = desk.project, loop.settings
     values = {"id": loop.id, "program": settings.reviewer.program, "rounds": settings.rounds}
@@ -34,7 +33,11 @@ def for_person(started: Started) -> str:
     lines += [*started.notes, *_checks(started)]
     if obstacle := DRIVERS[settings.reviewer.program].obstacle(project.root):
         lines.append(say("warning", text=summary.failure_text(obstacle, "again-loop")))
-    lines += [say("warning", text=say("host-sandbox-on"))] * host_sandbox_is_in_the_way(project)
+    if claude_settings.sandbox_is_in_the_way(project):
+        lines.append(say("warning", text=say("host-sandbox-on")))
+    # There, Claude Code sets a plugin's approval aside, and its own check decides.
+    if permission_mode == "auto" and not claude_settings.allows_the_runner(project):
+        lines.append(say("auto-mode"))
     return "\n".join(lines)
 
 
@@ -52,26 +55,6 @@ def _checks(started: Started) -> list[str]:
             one_line(check.id, 60) + (f" ({command})" if shown else "")
         )
     return [say(f"checks-{kind}", checks=", ".join(checks)) for kind, checks in groups.items()]
-
-
-def claude_home() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-
-
-def host_sandbox_is_in_the_way(project: Project) -> bool:
-    home = claude_home()
-    enabled, excluded = False, ""
-    for path in (
-        f"{home}/settings.json",
-        *(project.path(f".claude/settings{n}.json") for n in ("", ".local")),
-    ):
-        try:
-            sandbox = json.loads(files.read(path) or b"{}").get("sandbox", {})
-            enabled = sandbox.get("enabled", enabled)
-            excluded += str(sandbox.get("excludedCommands"))
-        except (ValueError, AttributeError, OSError):
-            continue
-    return enabled is True and "review-loop-run-codex" not in excluded
 
 
 def for_claude(started: Started, typed_task: str) -> str:

@@ -107,16 +107,10 @@ def _output_of_check(desk: Desk, loop: Loop, before: Snapshot, after: Snapshot) 
     touched = changes.between(desk.git, loop, before, after)
     untracked = snapshots.untracked(desk.project, desk.git) if touched else set()
     found = {}
-    for entry in touched:
+    for entry in (entry for entry in touched if entry.path in untracked):
         path, is_new = entry.path, not entry.old_blob
-        if path in untracked:
-            if paths.is_source(path):
-                if entry.blob and (
-                    is_new or (path in loop.check_output and path not in loop.files)
-                ):
-                    found[path] = entry.blob
-            elif is_new or paths.is_tool_output(path):
-                found[path] = ""
-            else:
-                found[path] = entry.blob
+        if not paths.is_source(path) and (is_new or paths.is_tool_output(path)):
+            found[path] = ""
+        elif entry.blob and (is_new or (path in loop.check_output and path not in loop.files)):
+            found[path] = f"{loop.check_output.get(path, '')} {entry.blob}".strip()
     return found

@@ -1,0 +1,97 @@
+import json
+
+import jsonschema
+import pytest
+
+from support.answers import BUGGY, answer, by_lens, finding
+from support.machine import PLUGIN, RUNNER
+from support.model import shell
+
+OLD = "".join(f"def old_{n}():\n    return {n} / 0\n\n\n" for n in range(10))
+CALLER = "from shop import total\n\nprint(total([1]))\n"
+
+
+def review(m, *findings, files=None, options=()):
+    m.reviewer(answer(*findings))
+    m.write(files or {"shop.py": BUGGY})
+    return m.json("review", *options)
+
+
+def test_a_finding_has_an_id_a_heading_and_a_report_in_the_published_schema(m):
+    report = review(m, finding(), options=["--check", "false"])
+    schema = json.loads((PLUGIN / "review_loop/data/schemas/report.schema.json").read_text())
+    jsonschema.validate(report, schema)
+    assert set(report) == set(schema["properties"])
+    heading = "[REV-001] · high · open · - · blocks:yes — mean divides by zero on an empty list"
+    assert f"\n### {heading}\n" in m.cli("show", "--format", "markdown").stdout
+
+
+@pytest.mark.parametrize(
+    "claimed",
+    [
+        {"line": 60},
+        {"line": None, "quote": "+    return total(prices)  /  len(prices)"},
+        {"file": "./shop.py:6"},
+        {"file": "b/shop.py", "quote": "return total(prices) / len(..."},
+    ],
+)
+def test_a_place_that_is_off_is_corrected_from_the_quote(m, claimed):
+    [found] = review(m, finding(**claimed))["findings"]
+    assert (found["file"], found["line"], found["blocks"]) == ("shop.py", 6, True)
+
+
+@pytest.mark.parametrize(
+    ("claimed", "place"),
+    [
+        ({"file": "nowhere.py"}, "not_found"),
+        ({"quote": "eval(prices)"}, "not_found"),
+        ({"file": "old.py", "line": 2, "quote": "return 0 / 0"}, "untouched"),
+    ],
+)
+def test_invented_or_old_code_is_kept_labelled_and_does_not_block(m, claimed, place):
+    m.commit({"old.py": OLD})
+    report = review(m, finding(**claimed), files={"shop.py": BUGGY, "old.py": OLD + "x = 1\n"})
+    [found] = report["findings"]
+    assert (found["place"], found["blocks"], len(found["labels"])) == (place, False, 1)
+    assert report["headline"].startswith("Passed (1 round, 1 open but not blocking)")
+
+
+def test_deleted_code_broken_callers_and_missing_things_count_as_touched(m):
+    m.commit({"main.py": CALLER, "guard.py": "check_access()\n"})
+    (m.root / "guard.py").unlink()
+    claims = [
+        finding(title="Guard removed", file="guard.py", line=1, quote="check_access()"),
+        finding(title="Caller lacks tax", file="main.py", line=3, quote="print(total([1]))"),
+        finding(title="Half the task is missing", file=None, line=None, quote=""),
+    ]
+    report = review(
+        m, *claims, files={"shop.py": "def total(prices, tax):\n    return sum(prices)\n"}
+    )
+    assert [found["blocks"] for found in report["findings"]] == [True, True, True]
+
+
+def test_two_lenses_on_one_defect_give_one_finding_and_two_defects_on_one_line_stay_two(m):
+    reworded = finding(title="Division by zero lets a caller crash the shop", severity="critical")
+    other = finding(title="Result loses cents", problem="Floats round badly.", severity="low")
+    m.model.codex = by_lens(change=answer(finding()), security=answer(reworded, other))
+    m.write({"shop.py": BUGGY, "auth.py": "a = 1\n"})
+    first, second = m.json("review")["findings"]
+    assert (first["severity"], first["lenses"]) == ("critical", ["change", "security"])
+    assert reworded["title"] in first["also"][0] and second["title"] == other["title"]
+
+
+@pytest.mark.parametrize(("level", "verdict"), [("high", "passed"), ("medium", "changes_needed")])
+def test_block_on_decides_and_the_reviewers_prose_does_not(m, level, verdict):
+    m.reviewer(answer(finding(severity="medium"), summary="REJECTED. APPROVED."))
+    m.write({"shop.py": BUGGY})
+    assert m.json("review", "--block-on", level)["verdict"] == verdict
+
+
+def test_the_runners_output_fits_the_bash_tool_and_ends_with_the_next_step(m):
+    many = [finding(title=f"Defect {n}", problem="word " * 900) for n in range(200)]
+    m.reviewer(*[shell("true " + "x" * 300)] * 40, answer(*many))
+    m.to_first_block("--check", "seq 100000; false")
+    output = m.run(*RUNNER.split()).stdout
+    assert len(output) <= 25_000 and "[REV-001]" in output and "more in the report" in output
+    assert output.rstrip().endswith('disputed, because <evidence>".')
+    assert "[REV-200]" in m.read(m.report()["report_file"])
