@@ -10,7 +10,7 @@ options=(--pr "$PULL_REQUEST" --format sarif)
 # The log holds a model's words, which must not be read as workflow commands.
 pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 echo "::stop-commands::$pause"
-"$program" review "${options[@]}" 2>&1 >"$sarif"
+{ "$program" review "${options[@]}" >"$sarif"; } 2>&1
 status=$?
 [[ -s $sarif ]] && "$program" show
 echo "::$pause::"

@@ -79,14 +79,8 @@ class World:
             for id in rounds.blockers(self.loop)
             if self.chance(0.8)
         )
-        odds = dict(
-            asking=0.05,
-            busy=0.05,
-            planning=0.02,
-            head_moved=0.003,
-            forged=0.003,
-            reviewer_missing=0.05,
-        )
+        odds = {"asking": 0.05, "busy": 0.05, "planning": 0.02, "reviewer_missing": 0.05}
+        odds |= {"head_moved": 0.003, "forged": 0.003}
         facts = {name: self.chance(each) for name, each in odds.items()}
         self.loop, rule = machine.decide(self.loop, Stop("reply", replies, **facts))
         self.blocks += rule.move not in (Move.WAIT, Move.END)

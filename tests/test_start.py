@@ -62,7 +62,7 @@ def test_this_sessions_loop_is_replaced_only_until_its_first_review(m):
 
 def test_a_missing_codex_is_a_warning_and_the_loop_is_armed(m):
     m.use("codex", None)
-    assert "Warning: codex is not installed. Run: npm install -g @openai/codex" in m.start()
+    assert "Warning: codex is not installed. Run `npm install -g @openai/codex`." in m.start()
     assert m.json("status")["active"]
 
 

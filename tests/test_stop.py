@@ -78,7 +78,7 @@ def test_stops_that_do_not_mean_done_spend_nothing(m):
 def test_a_missing_codex_gets_one_block_with_the_install_command(m):
     m.use("codex", None)
     assert "npm install -g @openai/codex" in m.to_first_block()
-    assert "Not reviewed. The reviewer is not installed: npm install" in m.let_go()
+    assert "Not reviewed. The reviewer is not installed. Run `npm install" in m.let_go()
     assert is_cleaned_up(m)
 
 

@@ -78,7 +78,8 @@ def test_the_newest_python_at_hand(armed):
 
 def test_a_python_that_is_too_old(armed):
     main = armed.plugin / "review_loop/__main__.py"
-    pretend = f"import runpy, sys; sys.version_info = (3, 8, 0); sys.argv[1:] = ['hook', 'stop']; runpy.run_path('{main}', run_name='__main__')"
+    pretend = "import runpy, sys; sys.version_info = (3, 8, 0); sys.argv[1:] = ['hook', 'stop'];"
+    pretend += f" runpy.run_path('{main}', run_name='__main__')"
     armed.stand_in("python3", f'exec {sys.executable} -c "{pretend}"')
     assert "Python 3.9 or newer" in play_out(armed)
 

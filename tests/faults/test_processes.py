@@ -107,7 +107,8 @@ def test_two_hooks_at_once(armed):
         for hook in hooks:
             hook.stdin.write(armed.hook_input())
             hook.stdin.close()
-        assert all(reminder in json.loads(hook.stdout.read())["reason"] for hook in hooks)
+        reasons = {json.loads(hook.stdout.read())["reason"] for hook in hooks}
+        assert len(reasons) == 1 and reminder in reasons.pop()
     assert "Not reviewed" in play_out(armed)
 
 

@@ -210,7 +210,9 @@ def test_a_project_moved_in_mid_loop(armed):
 
 def test_the_persons_own_diff_and_colour_settings(armed):
     armed.write({".git/info/attributes": "*.py diff=odd", "crlf.txt": "a\r\nb\n"})
-    settings = "color.ui=always diff.noprefix=true diff.external=false diff.odd.textconv=false diff.context=0 diff.orderFile=/nowhere core.autocrlf=true core.safecrlf=true core.splitIndex=true core.ignoreStat=true status.showUntrackedFiles=no"
+    settings = """color.ui=always diff.noprefix=true diff.external=false diff.odd.textconv=false
+        diff.context=0 diff.orderFile=/nowhere core.autocrlf=true core.safecrlf=true
+        core.splitIndex=true core.ignoreStat=true status.showUntrackedFiles=no"""
     for setting in settings.split():
         armed.git("config", *setting.split("="))
     assert "Passed" in play_out(

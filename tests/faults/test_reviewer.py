@@ -119,8 +119,11 @@ def test_escapes_and_bidi_controls_in_every_field(armed):
     shown = [
         armed.cli("show", "--format", form).stdout for form in ("text", "markdown", "json", "sarif")
     ]
-    for text in [*shown, armed.read(armed.report()["report_file"])]:
-        if re.search(r"[\x1b\x07\x9b\r\u202e\u2066]|(?<!\\)\\u(001b|202e)", text):
+    decoded = [json.dumps(json.loads(text), ensure_ascii=False) for text in shown[2:]]
+    if any(re.search(r"(?<!\\)\\u00(1b|07)", text) for text in decoded):
+        raise Harmed(decoded)
+    for text in [*shown, *decoded, armed.read(armed.report()["report_file"])]:
+        if re.search(r"[\x1b\x07\x9b\r\u202e\u2066]", text):
             raise Harmed(text)
 
 

@@ -45,7 +45,8 @@ PARSERS = {
     ),
     "settings": (
         lambda raw: settings.resolve([settings.parse(os.fsencode(raw), "file", False)], {}),
-        f'/* a */ {{"rounds": 2, // b\n "profiles": {{"p": {{}}}}, "fallback": "p", "checks": [{_CHECK},],}}',
+        f'/* a */ {{"rounds": 2, // b\n "profiles": {{"p": {{}}}}, "fallback": "p",'
+        f' "checks": [{_CHECK},],}}',
     ),
     "answers": (
         lambda raw: answers.parse(raw, ["REV-001"]),

@@ -43,7 +43,7 @@ def took_in_other_work(project: Project, loop: Loop) -> bool:
     start = loop.head
     if project.head in ("", start.commit):
         return False
-    git, made_here, actions = Git(project.root), set(), []
+    git, made_here, actions, switched_to = Git(project.root), set(), [], ""
     for entry in git.maybe(*_REFLOG, "-1000").splitlines():
         if start.last_move and entry.startswith(start.last_move):
             break
@@ -52,10 +52,13 @@ def took_in_other_work(project: Project, loop: Loop) -> bool:
         if action.startswith(_MAKES_A_COMMIT) or action.endswith(_REPLAYS):
             made_here.add(commit)
         actions.append(action)
+        switched_to = switched_to or (commit if action == "checkout" else "")
     known = [f"^{commit}" for commit in (start.commit, start.merging) if commit]
-    switched = start.commit and "checkout" in actions and branch(project) != start.branch
-    if switched and git.maybe("rev-list", "-1", start.commit, "^HEAD"):
-        return True  # This branch lacks commits that the start had.
+    switched = (
+        start.commit and switched_to not in ("", *made_here) and branch(project) != start.branch
+    )
+    if switched and git.maybe("rev-list", "-1", start.commit, f"^{switched_to}"):
+        return True  # That branch lacks commits that the start had.
     gained = set(git.maybe("rev-list", "--no-merges", "HEAD", *known).split()) - made_here
     if actions and not any(action.startswith(("pull", "checkout")) for action in actions):
         # New commits that no remote has are a subagent's, merged from its own worktree.

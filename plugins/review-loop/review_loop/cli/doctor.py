@@ -99,7 +99,7 @@ def _reviewer(project: Project, reviewer: Reviewer) -> Iterator[Finding]:
     program = reviewer.program
     obstacle = DRIVERS[program].obstacle(project.root)
     if obstacle and obstacle.cause is not Cause.NO_SANDBOX:  # That one has its own line.
-        yield Finding("reviewer", FAULT, summary.failure_text(obstacle, "again-doctor"))
+        yield Finding("reviewer", FAULT, summary.failure_text(obstacle, "again-review"))
     elif program is Program.COMMAND:
         yield Finding("reviewer", OK, say("confinement-unconfined"))
     else:

@@ -10,7 +10,7 @@ from ..core.records import Answer, Claim, Criterion, Ruling
 from ..core.words import Met, Severity, Status
 from . import schema
 from .messages import Refusal, say
-from .text import clean, one_line
+from .text import clean, one_line, path_text
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_FINDINGS = 200
@@ -111,7 +111,7 @@ def _claim(item: dict[str, Any]) -> Claim:
     return Claim(
         severity=Severity(item["severity"]),
         title=one_line(item["title"], 200),
-        file=(item["file"] or "")[:1000] or None,
+        file=path_text((item["file"] or "")[:1000]) or None,
         line=item["line"] if 0 < (item["line"] or 0) < 2**31 else None,
         quote=_prose(item["quote"]),
         problem=_prose(item["problem"]),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ..core import ledger, plan, rounds
 from ..core.records import Check, Failure, Finding, Loop
 from ..core.verdict import awaits_ci, verdict, verification
@@ -172,6 +174,8 @@ def farewell(loop: Loop) -> str:
     last = [say("report-at", path=loop.report_path)] * bool(loop.report_path)
     if outcome is Verdict.NEEDS_HUMAN:
         last.append(say("go-on-or-dismiss"))
-    elif outcome in (Verdict.NOT_REVIEWED, Verdict.CANCELLED) and "/review-loop" not in lines[0]:
+    elif outcome in (Verdict.NOT_REVIEWED, Verdict.CANCELLED) and not re.search(
+        "/review-loop[ `]", lines[0]
+    ):
         last.append(say("go-on"))
     return "\n".join([*lines, *last])

@@ -22,7 +22,7 @@ _LINES = (
         None,
     ),
     # Mocha, node --test, TAP
-    (r"\d+ (?:passing|failing)\b", _N),
+    (r"\d+ (?:passing|failing)\b", rf"^{_N}"),
     (r"[#ℹ] (?:pass|fail) \d+$", _N),
     (r"1\.\.0\b", None),
     # cargo

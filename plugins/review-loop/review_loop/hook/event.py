@@ -23,7 +23,7 @@ Reply = dict[str, Any]
 
 class Event:
     def __init__(self) -> None:
-        self.began = time.time()
+        self.began = time.time() - time.process_time()  # No later than the process did.
         self.fields = _read_input()
         self.session = self.text("session_id") or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
         self.home = os.environ.get("CLAUDE_PROJECT_DIR", "")

@@ -188,8 +188,8 @@ def _arm(desk: Desk, loop: Loop, session: str, home: str) -> None:
     project = desk.project
     project.hide_own_files(loop.settings.reviews_dir)
     ending.clear_files(project)
+    desk.save(loop)  # First: commands are cleared away only beside a record.
     desk.save_commands()
-    desk.save(loop)
     fields: dict[str, object] = {
         "active": "true",
         "phase": Phase.ADDRESSING if rounds.stage(loop) is Stage.RESOLVE else Phase.TASK,

@@ -58,7 +58,7 @@ class Anchoring:
 
     def _lines(self, path: str) -> tuple[list[str] | None, list[str] | None]:
         """Read from git, so a path can lead nowhere but into the reviewed tree and its base."""
-        if path.startswith(("/", "../")) or "\0" in path:
+        if path.startswith(("/", "../")):
             return None, None
         old_path = next((d.old_path for d in self._briefing.change.diffs if d.path == path), path)
 

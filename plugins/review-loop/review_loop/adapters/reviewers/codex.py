@@ -51,15 +51,14 @@ def installed(folder: str) -> Installed:
         return Installed(obstacle=failure(Program.CODEX, printed))
     if version and version < OLDEST:
         return Installed(version, obstacle=Failure(Cause.TOO_OLD, ".".join(map(str, version))))
-    if probe.result() and codex_flags.confinement() is not Confinement.NONE:
-        return Installed(version, obstacle=Failure(Cause.NO_SANDBOX, probe.result()))
     try:
-        return Installed(
-            version, tuple(server["name"] for server in json.loads(listing.result().out))
-        )
+        servers = tuple(server["name"] for server in json.loads(listing.result().out))
     except (ValueError, TypeError, KeyError):
         # A server that we cannot name, we cannot switch off, and it would run outside the sandbox.
         return Installed(version, obstacle=failure(Program.CODEX, listing.result()))
+    if probe.result() and codex_flags.confinement() is not Confinement.NONE:
+        return Installed(version, obstacle=Failure(Cause.NO_SANDBOX, probe.result()))
+    return Installed(version, servers)
 
 
 def obstacle(folder: str) -> Failure | None:
