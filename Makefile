@@ -21,7 +21,7 @@ demo: hosts
 	@PYTHONPATH=tests python3 scripts/demo.py $(if $(LIVE),--live)
 
 bench: hosts
-	@PYTHONPATH=tests:plugins/review-loop python3 scripts/bench.py $(ONLY)
+	@PYTHONPATH=tests:plugins/review-loop python3 scripts/bench $(ONLY)
 
 docs:
 	PYTHONPATH=plugins/review-loop python3 scripts/state_diagram.py

@@ -1,0 +1,28 @@
+"""`make bench [ONLY=NAME]`: each figure beside its limit, as a Markdown table."""
+
+from __future__ import annotations
+
+import sys
+
+import parsing
+import reviews
+import stops
+from measure import Benchmark
+
+
+def main(only: list[str]) -> int:
+    known: dict[str, Benchmark] = {b.__name__: b for b in (*stops.ALL, *reviews.ALL, *parsing.ALL)}
+    if not known.keys() >= set(only):
+        raise SystemExit(f"ONLY takes: {' '.join(known)}")
+    print("The models are scripted.\n\n| Figure | Measured | At most | From |\n|---|--:|--:|---|")
+    missed = 0
+    for name in only or known:
+        for figure in known[name]():
+            missed += figure.value > figure.most
+            value = f"{figure.value:.3g}" + (" MISSED" if figure.value > figure.most else "")
+            print(f"| {figure.name} | {value} | {figure.most} | {figure.detail} |", flush=True)
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,150 @@
+"""The Stop hook, and the commands that have to feel instant."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+
+from measure import BARE_PYTHON, PYTHON, Figure, instant_reviewer, machine, megabytes, ratio, timed
+from review_loop.adapters.snapshots import KEPT_LOOPS
+from support.answers import BUGGY, answer_data, finding
+from support.machine import STATE, Machine
+
+BLOCK = '"decision":"block"'
+
+
+def _hook(m: Machine, expect: str) -> float:
+    given = m.hook_input(transcript_path=str(m.top / "transcript.jsonl"))
+    return timed(m, "bash", "-p", m.plugin / "hooks/stop-hook.sh", stdin=given, expect=expect)
+
+
+def _rewinder(m: Machine) -> Callable[[], None]:
+    """Puts the loop back as it is now, snapshot objects included."""
+    state, store, kept = m.read(STATE), m.root / ".git/review-loop", m.top / "kept"
+    for name in ("live", "snapshots"):
+        shutil.copytree(store / name, kept / name)
+
+    def rewind() -> None:
+        m.write({STATE: state})
+        for name in ("live", "snapshots"):
+            shutil.rmtree(store / name)
+            shutil.copytree(kept / name, store / name)
+
+    return rewind
+
+
+def _stop(m: Machine, rewind: Callable[[], None], expect: str = BLOCK) -> float:
+    rewind()
+    return _hook(m, expect)
+
+
+def _task_done(m: Machine, files: int) -> None:
+    """A repository of that size, an armed loop, one edit, one new file, and 100 tool calls."""
+    m.git("config", "gc.auto", "0")
+    m.commit({f"src/p{n // 100}/m{n}.py": f"value = {n % 500}\n" for n in range(files - 1)})
+    m.run("sleep", "1")  # Git rereads the files that are as new as its index.
+    m.git("status")
+    m.start()
+    m.write({"shop.py": BUGGY, "new.py": "value = 1\n"})
+    call = {"type": "assistant", "message": {"content": [{"type": "tool_use", "input": "x" * 999}]}}
+    result = {"type": "user", "message": {"content": [{"tool_use_id": "a", "content": "x" * 3999}]}}
+    m.write({m.top / "transcript.jsonl": f"{json.dumps(call)}\n{json.dumps(result)}\n" * 100})
+
+
+def no_loop() -> Iterator[Figure]:
+    with machine() as m:
+        bash = partial(timed, m, "bash", "-c", ":")
+        yield ratio("Stop with no loop / `bash -c :`", 1.5, 400, lambda: _hook(m, "approve"), bash)
+
+        def process_id(*argv: object) -> int:
+            how = {"cwd": m.root, "env": m.env, "stdout": subprocess.DEVNULL}
+            with subprocess.Popen(list(map(str, argv)), **how) as process:
+                return process.pid
+
+        hook = m.plugin / "hooks/stop-hook.sh"
+        gaps = (-process_id("bash", "-p", hook) + process_id("true") - 1 for _ in range(20))
+        yield Figure("Processes that it starts", min(gap for gap in gaps if gap >= 0), 0)
+
+
+def blocking_stop() -> Iterator[Figure]:
+    with machine() as m:
+        _task_done(m, 1000)
+        stop, python = partial(_stop, m, _rewinder(m)), partial(timed, m, *BARE_PYTHON)
+        yield ratio("Blocking stop, 1,000 files / bare Python", 12, 60, stop, python)
+
+
+def large_repository() -> Iterator[Figure]:
+    with machine() as m:
+        _task_done(m, 100_000)
+        rewind, status = _rewinder(m), partial(timed, m, "git", "status")
+        stop = partial(_stop, m, rewind)
+        yield ratio("Blocking stop, 100,000 files / `git status`", 3, 15, stop, status)
+        rewind()
+        helper = (*PYTHON, m.plugin / "review_loop/__main__.py", "hook", "stop")
+        yield Figure(
+            "Its memory, MB", megabytes(m, *helper, stdin=m.hook_input(), expect=BLOCK), 100
+        )
+
+
+def _multiply_history(m: Machine, loops: int) -> None:
+    """Copies of the one real loop that is there, each under an id of its own."""
+    with closing(sqlite3.connect(m.root / ".git/review-loop/history.sqlite3")) as db, db:
+        row = db.execute("SELECT * FROM loops").fetchone()
+        events = db.execute("SELECT * FROM events").fetchall()
+        for id in (f"20250101-000000-{n:06x}" for n in range(loops)):
+            db.execute("INSERT INTO loops VALUES (?, ?, ?, ?, ?)", (id, *row[1:]))
+            copies = [(os.urandom(32).hex(), id, e[2], id + e[3], *e[4:]) for e in events]
+            db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", copies)
+
+
+def long_history() -> Iterator[Figure]:
+    with machine() as full, machine() as empty:
+        for m in (full, empty):
+            instant_reviewer(m, answer_data(finding(severity="low")))
+        full.first_round()
+        full.let_go()
+        _multiply_history(full, 10_000)
+        full.git("checkout", ".")
+        for m in (full, empty):
+            _task_done(m, 1000)
+        for kind, expect in (("Blocking", BLOCK), ("Last", "Passed")):
+            stops = [partial(_stop, m, _rewinder(m), expect) for m in (full, empty)]
+            yield ratio(f"{kind} stop, 10,000 loops in the history / none", 1.2, 40, *stops)
+            for m in (full, empty) if expect == BLOCK else ():
+                m.runner()
+                shutil.rmtree(m.top / "kept")
+
+
+def store() -> Iterator[Figure]:
+    with machine() as m:
+        instant_reviewer(m, answer_data())
+        sizes = []
+        for _ in range(2):
+            for _ in range(KEPT_LOOPS + 5):
+                m.write({"untracked.txt": os.urandom(50_000).hex()})
+                m.start()
+                m.cli("cancel")
+            files = (m.root / ".git/review-loop/snapshots").rglob("*")
+            sizes.append(sum(path.stat().st_size for path in files if path.is_file()) / 2**20)
+        name = f"Snapshots after {2 * KEPT_LOOPS + 10} loops / after {KEPT_LOOPS + 5}"
+        yield Figure(name, sizes[1] / sizes[0], 1.05, f"{sizes[1]:.1f} MB / {sizes[0]:.1f} MB")
+
+
+def commands() -> Iterator[Figure]:
+    with machine() as m:
+        instant_reviewer(m, answer_data(finding()))
+        _task_done(m, 1000)
+        m.round()
+        python = partial(timed, m, *BARE_PYTHON)
+        for words, expect in (("--help", "Examples"), ("status", "REV-001")):
+            ours = partial(timed, m, m.program, words, expect=expect)
+            yield ratio(f"`review-loop {words}` / bare Python", 8, 60, ours, python)
+
+
+ALL = (no_loop, blocking_stop, large_repository, long_history, store, commands)

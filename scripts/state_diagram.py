@@ -1,0 +1,61 @@
+"""`make docs`: draws the state table into docs/loop.md, between its two markers."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from review_loop.core.machine import TABLE, Move
+from review_loop.core.words import Situation as S
+
+PAGE = Path(__file__).resolve().parents[1] / "docs/loop.md"
+BEGIN, END = "<!-- make docs: begin -->\n", "<!-- make docs: end -->\n"
+OUTCOMES = {
+    Move.WAIT: "Claude stops, and the loop stays armed",
+    Move.REVIEW: "Block: a review round opens",
+    Move.CHECK: "Block: the checks run alone",
+    Move.REMIND: "Block: a reminder",
+    Move.END: "Claude stops: verdict and clean-up",
+}
+WHEN = {
+    S.BUSY: "The runner or a background agent is still at work",
+    S.HEAD_MOVED: "A pull, merge or branch switch brought in other commits",
+    S.FORGED: "There is a review file that the runner did not write",
+    S.UNCHANGED: "Nothing has changed yet",
+    S.PLANNING: "Claude is in plan mode",
+    S.ASKING: "Claude answers a block by saying that it waits for you",
+    S.NO_REVIEWER: "The reviewer is still not installed, after one block",
+    S.NOT_RUN: "The open round has no result, and a reminder is left (two in all)",
+    S.IGNORED: "The open round has no result, after both reminders",
+    S.READY: "There is a change with no review, or a resume owes one",
+    S.REVIEW_FAILED: "The review failed",
+    S.CHECKS_OWED: "Nothing blocks, and a check has no result on this tree",
+    S.SETTLED: "Nothing blocks, and nothing was edited",
+    S.CHECK_DISPUTED: "Claude disputes a failing check, with no edit",
+    S.WENT_BACK: "The tree is back at one that was rejected",
+    S.LAST_EDITS: "No review will follow these edits, and checks can run",
+    S.FIX_FAILED_TWICE: "A finding has survived two claimed fixes",
+    S.ROUNDS_SPENT: "No round is left",
+    S.ANSWERED: "There are edits, or a new dispute",
+    S.SILENT: "Something blocks, with no edit and no new dispute",
+    S.STALLED: "The same, after one reminder",
+}
+
+
+def drawing() -> str:
+    lines = ["```mermaid", "flowchart LR", "  stop{{Claude tries to stop}}"]
+    for move, outcome in OUTCOMES.items():
+        situations = "<br>".join(rule.situation for rule in TABLE if rule.move is move)
+        lines.append(f'  stop -- "{situations}" --> to_{move}["{outcome}"]')
+        if move is not Move.END:
+            lines.append(f"  to_{move} -.-> stop")
+    lines += ["```", "", "| Situation | When | Move |", "|---|---|---|"]
+    lines += [f"| `{rule.situation}` | {WHEN[rule.situation]} | {rule.move} |" for rule in TABLE]
+    return "\n".join(lines) + "\n"
+
+
+def redrawn(page: str) -> str:
+    return page[: page.index(BEGIN)] + BEGIN + drawing() + page[page.index(END) :]
+
+
+if __name__ == "__main__":
+    PAGE.write_text(redrawn(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
