@@ -58,6 +58,7 @@ class World:
             settings=Settings(rounds=allowance), allowance=allowance, plan=checks, criteria=criteria
         )
         self.obedience, self.restlessness = rng.choice([0.5, 0.9, 1]), rng.choice([0.1, 0.5, 0.9])
+        self.leniency = rng.choice([0, 0.05, 0.6])
         self.blocks = self.calls = 0
         self.read, self.ran, self.raised, self.situations = set(), set(), set(), set()
 
@@ -79,7 +80,7 @@ class World:
             for id in rounds.blockers(self.loop)
             if self.chance(0.8)
         )
-        odds = {"asking": 0.05, "busy": 0.05, "planning": 0.02, "reviewer_missing": 0.05}
+        odds = {"asking": 0.05, "busy": 0.05, "planning": 0.02, "reviewer_missing": 0.15}
         odds |= {"head_moved": 0.003, "forged": 0.003}
         facts = {name: self.chance(each) for name, each in odds.items()}
         self.loop, rule = machine.decide(self.loop, Stop("reply", replies, **facts))
@@ -163,7 +164,7 @@ class World:
                 self.run()
             if self.chance(self.restlessness):
                 self.edit()
-            if self.loop.findings and self.chance(0.05):
+            if self.loop.findings and self.chance(self.leniency):
                 self.loop = ledger.dismiss(
                     self.loop, self.random.choice(self.loop.findings).id, "mine"
                 )

@@ -1,10 +1,11 @@
 """The entry point. It keeps to syntax that any Python reads, so that an old one can say so."""
 
+import gc
 import os
 import sys
 
 
-def main():  # type: () -> int
+def _run():  # type: () -> int
     if sys.version_info < (3, 9):  # noqa: UP036
         sys.stderr.write(
             "review-loop: Python 3.9 or newer is needed. "
@@ -22,5 +23,13 @@ def main():  # type: () -> int
     return cli()
 
 
+def main():  # type: () -> None
+    """Collecting garbage during imports, and teardown, would each take a tenth of a hook's time."""
+    gc.set_threshold(100000)
+    code = _run()
+    sys.stderr.flush()
+    os._exit(code)  # Whoever prints to stdout flushes it.
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..core import globs, paths
@@ -36,30 +37,29 @@ class Change(NamedTuple):
     skipped: list[Skipped]
 
 
+def _diff_tree(git: Git, old: str, new: str, *flags: str) -> Iterator[bytes]:
+    # Two trees need no index, and reading a large one takes five times as long as the diff.
+    return git.using(GIT_INDEX_FILE="").stream("diff-tree", "-r", old, new, *flags)
+
+
+@lru_cache(maxsize=8)
+def _differing(git: Git, old: str, new: str) -> tuple[Entry, ...]:
+    flags = ("-z", "--no-renames", "--ignore-submodules=none")
+    try:
+        raw = names(b"".join(_diff_tree(git, old, new, *flags))) if old != new else []
+    except GitError as error:
+        raise Refusal("snapshot-gone") from error
+    entries = []
+    for facts, path in zip(raw[::2], raw[1::2]):
+        old_mode, mode, old_blob, blob, _ = facts[1:].split()
+        old_blob, blob = (name if name.strip("0") else "" for name in (old_blob, blob))
+        aside = Skipped(path, Why.NESTED) if "160000" in (old_mode, mode) else None
+        entries.append(Entry(path, old_blob, blob, mode, aside))
+    return tuple(entries)
+
+
 def everything(git: Git, old: Snapshot, new: Snapshot) -> list[Entry]:
-    found = {}
-    if old.tree != new.tree:
-        try:
-            raw = names(
-                git(
-                    "diff-tree",
-                    "-r",
-                    "-z",
-                    "--no-renames",
-                    "--ignore-submodules=none",
-                    old.tree,
-                    new.tree,
-                )
-            )
-        except GitError as error:
-            raise Refusal("snapshot-gone") from error
-        for facts, path in zip(raw[::2], raw[1::2]):
-            old_mode, mode, old_blob, blob, _ = facts[1:].split()
-            is_link = "160000" in (old_mode, mode)
-            old_blob, blob = (name if name.strip("0") else "" for name in (old_blob, blob))
-            found[path] = Entry(
-                path, old_blob, blob, mode, Skipped(path, Why.NESTED) if is_link else None
-            )
+    found = {entry.path: entry for entry in _differing(git, old.tree, new.tree)}
     for aside in (*set(old.aside) - set(new.aside), *set(new.aside) - set(old.aside)):
         if aside in new.aside or aside.path not in found:
             found[aside.path] = found.get(aside.path, Entry(aside.path))._replace(aside=aside)
@@ -109,20 +109,11 @@ def read(git: Git, loop: Loop, old: Snapshot, new: Snapshot) -> Change:
     why.update(dict.fromkeys(huge, Why.HUGE))
     kept, lines, characters = [], 0, 0
     # With --text, no attribute in the change can pass a source file off as binary.
-    patch = (
-        "diff-tree",
-        "-r",
-        "-p",
-        "-M",
-        "--text",
-        "--no-ext-diff",
-        "--no-textconv",
-        old.tree,
-        new.tree,
-    )
+    flags = ("-p", "-M", "--text", "--no-ext-diff", "--no-textconv")
     left_out = [*huge, *why, *loop.check_output]
     left_out = [path for path in left_out if path in why or path not in wanted]
-    for diff in diffs.parse(git.stream(*patch, *_without(left_out)) if wanted else ()):
+    patch = _diff_tree(git, old.tree, new.tree, *flags, *_without(left_out)) if wanted else ()
+    for diff in diffs.parse(patch):
         if diff.path in why or diff.path not in wanted:
             continue
         if reason := diffs.skipped_by_content(diff):
@@ -142,7 +133,7 @@ def read(git: Git, loop: Loop, old: Snapshot, new: Snapshot) -> Change:
 def patch(git: Git, loop: Loop, old: Snapshot, new: Snapshot) -> Iterator[bytes]:
     """A patch that `git apply` takes, binary files included."""
     left_out = [e.path for e in everything(git, old, new) if e.aside or not is_claudes(loop, e)]
-    return git.stream("diff-tree", "-r", "-p", "--binary", old.tree, new.tree, *_without(left_out))
+    return _diff_tree(git, old.tree, new.tree, "-p", "--binary", *_without(left_out))
 
 
 def sizes(git: Git, objects: Sequence[str]) -> dict[str, int]:

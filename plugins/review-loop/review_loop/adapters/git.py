@@ -19,7 +19,7 @@ _SETTINGS = """core.splitIndex=false core.hooksPath=/dev/null core.safecrlf=fals
     core.ignoreStat=false core.fsmonitor= core.trustctime=true core.checkStat=default
     core.sparseCheckout=false index.sparse=false core.quotePath=false core.fsync=none
     diff.suppressBlankEmpty=false diff.orderFile=/dev/null log.showSignature=false gc.auto=0
-    maintenance.auto=false""".split()
+    maintenance.auto=false index.skipHash=true""".split()
 
 
 def outside_any_repository() -> dict[str, str]:

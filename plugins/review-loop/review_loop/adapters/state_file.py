@@ -28,6 +28,14 @@ def read(root: str) -> str | None:
     return decode_saved(data)
 
 
+def live_id(root: str) -> str:
+    """Empty where there is no state that can be used."""
+    try:
+        return state.parse(read(root) or "").review_id
+    except (Refusal, OSError):
+        return ""
+
+
 def write(root: str, fields: dict[str, object], task: str) -> None:
     text = state.join(fields, task)
     files.write(os.path.join(root, STATE), text)

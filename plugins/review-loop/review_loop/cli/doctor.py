@@ -17,7 +17,7 @@ from ..adapters.reviewers.interface import inquire
 from ..core.records import Reviewer, Settings
 from ..core.words import Cause, Program
 from ..formats import settings, summary
-from ..formats.document import Table
+from ..formats.blocks import Table
 from ..formats.messages import Refusal, say
 from ..formats.options import Options
 from ..formats.text import one_line, some

@@ -11,12 +11,13 @@ from ..adapters.project import STATE, Project
 from ..core import rounds
 from ..core.records import Loop
 from ..core.verdict import verdict
-from ..formats import document, report, state, summary
+from ..formats import state, summary
+from ..formats.blocks import Heading, Text
 from ..formats.messages import Refusal, say
 from ..formats.options import Options
 from ..formats.state import State
 from ..formats.text import clean, one_line
-from ..loop import decisions
+from ..loop import lookup
 from ..loop.desk import Desk
 from . import output
 from .main import Printed
@@ -43,30 +44,26 @@ def _line(project: Project) -> str:
 
 
 def _standing(desk: Desk, loop: Loop | None, live: State) -> str:
-    if loop is None:
-        return say("line", facts=live.phase if live.active else say("line-paused"))
-    facts = [str(rounds.stage(loop)) if live.active else say("line-paused")]
-    facts += (
-        [say("line-round", round=loop.rounds[-1].number, rounds=loop.allowance)]
-        if loop.rounds
-        else []
-    )
-    facts += [say("line-running")] * desk.is_running()
-    facts += [say("tally-blocking", count=count)] if (count := len(rounds.blockers(loop))) else []
+    stage = rounds.stage(loop) if loop else live.phase
+    facts = [str(stage) if live.active else say("line-paused")]
+    if loop and loop.rounds:
+        facts.append(say("line-round", round=loop.rounds[-1].number, rounds=loop.allowance))
+    if desk.is_running():
+        facts.append(say("line-running"))
+    if loop and (blockers := rounds.blockers(loop)):
+        facts.append(say("tally-blocking", count=len(blockers)))
     return say("line", facts=" · ".join(facts))
 
 
 def status(project: Project, given: Options) -> Printed:
     if given.has("line"):
         return Printed(_line(project))
-    live = _live_state(project)
+    live, form = _live_state(project), given.get("format")
     if given.has("follow") and live:
         from ..runner import front, progress
 
-        front.follow(
-            Desk(project, live.review_id),
-            progress.Display(sys.stderr if given.has("format") else sys.stdout),
-        )
+        display = progress.Display(sys.stderr if form else sys.stdout)
+        front.follow(Desk(project, live.review_id), display)
         live = _live_state(project)
     facts: dict[str, object] = {
         "active": bool(live and live.active),
@@ -75,47 +72,39 @@ def status(project: Project, given: Options) -> Printed:
         "session_id": (live and live.session_id) or None,
         "id": live and live.review_id,
     }
-    if not (found := decisions.found(project)):
+    if not (found := lookup.found(project)):
         text = _standing(Desk(project, live.review_id), None, live) if live else say("no-loop-yet")
-        return output.of_data(facts, [document.Heading(2, text)], given.get("format"))
+        return output.of_data(facts, [Heading(2, text)], form)
     desk, loop = found
     running = desk.is_running()
     with suppress(Refusal):  # Its snapshots may have been pruned.
         loop = loop if running else desk.look(loop)
-    facts = {
-        **facts,
-        **report.build(loop),
-        "stage": live and rounds.stage(loop),
-        "running": running,
-        "task": clean(loop.task),
-    }
-    if given.get("format") == "sarif":
-        return output.of_report(facts, "sarif")
+    if form in ("json", "sarif"):
+        facts.update(stage=live and rounds.stage(loop), running=running, task=clean(loop.task))
+        return output.of_loop(loop, form, 0, **facts)
     title = _standing(desk, loop, live) if live else say("status-ended", verdict=verdict(found[1]))
     lines = [
         say("status-loop", id=loop.id, task=one_line(loop.task, 100) or loop.scope),
         summary.headline(loop),
-    ]
-    lines += [
         *summary.open_items(loop),
-        *[say("report-at", path=loop.report_path)] * bool(loop.report_path),
     ]
-    lines += [say("situation-paused" if not live.active else "status-way-out")] if live else []
-    return output.of_data(
-        facts, [document.Heading(2, title), *map(document.Text, lines)], given.get("format")
-    )
+    if loop.report_path:
+        lines.append(say("report-at", path=loop.report_path))
+    if live:
+        lines.append(say("status-way-out" if live.active else "situation-paused"))
+    return output.of_data(None, [Heading(2, title), *map(Text, lines)], form)
 
 
 def show(project: Project, given: Options) -> Printed:
-    desk, loop = decisions.find(project, "".join(given.words))
+    desk, loop = lookup.find(project, "".join(given.words))
     if not loop.ending and loop.root == project.root and not desk.is_running():
         loop = desk.look(loop)
-    return output.of_report(report.build(loop), given.get("format"))
+    return output.of_loop(loop, given.get("format"))
 
 
 def diff(project: Project, given: Options) -> Printed:
     """Round 0 is the starting point."""
-    desk, loop = decisions.find(project, given.get("id"))
+    desk, loop = lookup.find(project, given.get("id"))
     trees = {"0": loop.base, **{str(round.number): round.snapshot for round in rounds.spent(loop)}}
     number = given.words[0] if given.words else list(trees)[-1]
     if number not in trees:

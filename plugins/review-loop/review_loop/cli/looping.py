@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import sys
 
 from ..adapters.project import Project
-from ..formats import report
 from ..formats.messages import Refusal
 from ..formats.options import Options
 from ..formats.text import decode_saved
@@ -28,7 +26,7 @@ def start(project: Project, given: Options) -> Printed:
     started = start_loop(project, given, task, given.get("session"))
     message = announcement.for_person(started)
     if given.get("format") == "json":
-        return Printed(json.dumps({**report.build(started.loop), "message": message}, indent=2))
+        return output.of_loop(started.loop, "json", message=message)
     return Printed(message)
 
 
@@ -44,7 +42,7 @@ def cancel(project: Project, given: Options) -> Printed:
         return Printed(message)
     if loop is None:
         return output.of_data({"message": message}, (), "json")
-    return output.of_report(report.build(loop), given.get("format"))
+    return output.of_loop(loop, given.get("format"))
 
 
 def dismiss(project: Project, given: Options) -> Printed:

@@ -1,4 +1,4 @@
-"""A result in the form that `--format` asks for."""
+"""A result in the form that `--format` asks for. Each form is imported only when it is."""
 
 from __future__ import annotations
 
@@ -7,28 +7,34 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..formats import document, markdown, terminal
+from ..core.records import Loop
+from ..formats import terminal
+from ..formats.blocks import Block
 from ..formats.messages import Refusal
-from ..formats.report import Report
 from .main import Printed
 
 
-def of_data(data: object, blocks: Sequence[document.Block], form: str, code: int = 0) -> Printed:
+def of_data(data: object, blocks: Sequence[Block], form: str, code: int = 0) -> Printed:
     if form == "sarif":
         raise Refusal("option-choices", name="format", allowed="text, markdown, json")
     if form == "json":
         return Printed(json.dumps(data, indent=2), code)
     if form == "markdown":
+        from ..formats import markdown
+
         return Printed(markdown.render(blocks), code)
-    return Printed(
-        terminal.render(blocks, terminal.wants_colour(sys.stdout.isatty(), os.environ)), code, True
-    )
+    colour = terminal.wants_colour(sys.stdout.isatty(), os.environ)
+    return Printed(terminal.render(blocks, colour), code, is_clean=True)
 
 
-def of_report(report: Report, form: str, code: int = 0) -> Printed:
+def of_loop(loop: Loop, form: str, code: int = 0, **more: object) -> Printed:
+    """Its report. JSON also gets the fields in `more`."""
+    from ..formats import document, report
+
+    data = {**more, **report.build(loop)}
     if form != "sarif":
-        return of_data(report, document.whole(report), form, code)
+        return of_data(data, document.whole(data), form, code)
     from ..adapters.release import version
     from ..formats import sarif
 
-    return of_data(sarif.render(report, version()), (), "json", code)
+    return of_data(sarif.render(data, version()), (), "json", code)

@@ -10,7 +10,7 @@ from ..core import rounds
 from ..core.records import Finding
 from ..core.verdict import verdict, verification
 from ..core.words import Disposition, Evidence, Status
-from ..formats.document import Block, Heading, Table, Text
+from ..formats.blocks import Block, Heading, Table, Text
 from ..formats.messages import say
 from ..formats.options import Options
 from ..formats.text import clean, one_line

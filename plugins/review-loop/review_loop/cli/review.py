@@ -32,14 +32,14 @@ def review(project: Project, given: Options) -> Printed:
     standalone.series_of(given)
     pull = PullRequest(project, given.get("pr").lstrip("#")) if given.has("pr") else None
     loop = _one_round(*standalone.prepare(project, given, pull), pull)
-    result, code = report.build(loop), exit_code(loop)
+    code = exit_code(loop)
     if pull and given.has("post"):
         try:
-            told = posting.post(pull, result, given.get("only"))
+            told = posting.post(pull, report.build(loop), given.get("only"))
         except Refusal as refusal:
             told, code = say("not-posted", error=refusal), code or 2
         print(clean(say("prefixed", text=told)), file=sys.stderr)
-    return output.of_report(result, given.get("format"), code)
+    return output.of_loop(loop, given.get("format"), code)
 
 
 def _one_round(desk: Desk, today: Loop, earlier: Loop | None, pull: PullRequest | None) -> Loop:

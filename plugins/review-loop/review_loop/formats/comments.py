@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from . import document, markdown
+from .blocks import Block, Heading, Items, Text
 from .messages import say
 from .report import Report
 
@@ -16,7 +17,7 @@ def finding_marker(finding: Report) -> str:
     return f"<!-- review-loop:finding {finding['fingerprint']} -->"
 
 
-def _body(marker: str, blocks: Sequence[document.Block]) -> str:
+def _body(marker: str, blocks: Sequence[Block]) -> str:
     """Whole blocks only: a cut inside a code fence would let its text out."""
     drawn, room = [marker], MAX_BYTES
     for block in blocks:
@@ -37,24 +38,22 @@ def on_line(finding: Report) -> str:
 def summary(report: Report, head: str, chosen: Sequence[Report], on_lines: Sequence[Report]) -> str:
     """The findings come last, so that a cut takes nothing else."""
     withheld = len(report["findings"]) - len(chosen)
-    blocks: list[document.Block] = [
-        document.Heading(2, say("comment-title")),
-        document.Text(report["headline"]),
-        document.Text(say("comment-head", head=head[:12])),
-        *[document.Text(say("comment-withheld", count=withheld))] * bool(withheld),
-        *[document.Text(report["summary"])] * (not withheld and bool(report["summary"])),
+    blocks: list[Block] = [
+        Heading(2, say("comment-title")),
+        Text(report["headline"]),
+        Text(say("comment-head", head=head[:12])),
+        *[Text(say("comment-withheld", count=withheld))] * bool(withheld),
+        *[Text(report["summary"])] * (not withheld and bool(report["summary"])),
         *document.check_blocks(
             {**report, "checks": [{**c, "output": ""} for c in report["checks"]]}
         ),
         *document.criteria_blocks(report),
         *document.ci_blocks(report),
         *document.skipped_blocks(report, most=30),
-        *[document.Heading(2, say("title-findings"))] * bool(chosen),
+        *[Heading(2, say("title-findings"))] * bool(chosen),
     ]
     ordered = document.by_weight(chosen)
-    blocks += [
-        document.Items([f"{f['heading']} ({document.location(f)})" for f in ordered])
-    ] * bool(chosen)
+    blocks += [Items([f"{f['heading']} ({document.location(f)})" for f in ordered])] * bool(chosen)
     for finding in ordered:
         if finding["status"] == "open" and finding not in on_lines:
             blocks += document.finding_blocks(finding, with_script=False)

@@ -1,40 +1,15 @@
-"""A report laid out as blocks, which `terminal` and `markdown` each draw in their own way."""
+"""A report laid out as blocks."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Union
+from collections.abc import Iterable
 
 from ..core.words import Evidence, Outcome, Severity, Status
+from .blocks import Block, Code, Heading, Items, Table, Text
 from .messages import say
 from .report import Report
 from .text import some
 
-
-class Heading(NamedTuple):
-    level: int
-    text: str
-    tone: str = ""  # A verdict or a severity.
-
-
-class Text(NamedTuple):
-    text: str
-
-
-class Items(NamedTuple):
-    items: Sequence[str]
-
-
-class Code(NamedTuple):
-    text: str
-
-
-class Table(NamedTuple):
-    head: str  # Column names, between bars.
-    rows: Sequence[Sequence[object]]
-
-
-Block = Union[Heading, Text, Items, Code, Table]
 MAX_LISTED = 200
 
 
@@ -162,7 +137,3 @@ def whole(report: Report) -> list[Block]:
         *_section(say("title-risk"), Items(report["risks"])),
         *_section(say("title-calls"), Items([_run_line(call) for call in report["calls"]])),
     ]
-
-
-def cell(value: object) -> str:
-    return "-" if value is None or value == "" else " ".join(str(value).split())

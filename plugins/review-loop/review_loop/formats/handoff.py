@@ -8,6 +8,7 @@ from ..core import machine, rounds
 from ..core.records import Loop
 from ..core.words import Evidence, Kind, Progress, Status
 from . import document, report, terminal
+from .blocks import Text
 from .messages import say
 
 
@@ -20,10 +21,7 @@ def render(loop: Loop, commands: Mapping[str, str], most: int) -> str:
         *document.skipped_blocks(data, most=10),
         *document.criteria_blocks(data),
         *document.check_blocks(data),
-        *(
-            document.Text(say("check-command", id=c.id, command=commands[c.command]))
-            for c in failed
-        ),
+        *(Text(say("check-command", id=c.id, command=commands[c.command])) for c in failed),
     ]
     where = say("report-at", path=loop.report_path) if loop.report_path else ""
     ending = f"{data['headline'][:3000]} {where}\n\n{_next_step(loop)}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from .document import Block, Code, Heading, Items, Table, cell
+from .blocks import Block, Code, Heading, Items, Table, cell
 from .text import clean, fenced
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", "`": "&#96;", "\\": "&#92;", "@": "@&#8288;", "|": "&#124;"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from .document import Block, Code, Heading, Items, Table, cell
+from .blocks import Block, Code, Heading, Items, Table, cell
 from .text import clean
 
 _RED, _GREEN, _YELLOW = "1;31", "1;32", "1;33"

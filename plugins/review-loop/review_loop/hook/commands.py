@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 
-from ..adapters import files
+from ..adapters import files, state_file
 from ..adapters.history import History
 from ..adapters.project import Project, locate
 from ..cli.main import COMMANDS, perform
 from ..formats import options, transcript
 from ..formats.messages import Refusal, say
 from ..formats.options import Cursor, Options
-from ..loop import announcement, decisions, ending
+from ..loop import announcement, decisions
 from ..loop.desk import Desk
 from ..loop.start import AlreadyStarted, start
 from ..loop.stop import MAX_TRANSCRIPT_BYTES
@@ -85,7 +85,7 @@ def late(event: Event) -> Reply:
     It runs before Claude's first tool call, or at its first stop, so the tree is still untouched.
     """
     project = _project_to_start_in(event)
-    live = ending.live_id(project)
+    live = state_file.live_id(project.root)
     latest = Desk(project, live).load() if live else History(project).latest(series="")
     typed = transcript.last_command(_transcript(event))
     if typed is None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import signal
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -56,5 +55,4 @@ def main(argv: list[str]) -> int:
     if name == "stop":
         reply = {"decision": "approve", **reply}
     print(json.dumps(_cleaned(reply), separators=(",", ":")), flush=True)
-    sys.stderr.flush()
-    os._exit(0)  # Tearing the interpreter down would take a tenth of the hook's time.
+    return 0

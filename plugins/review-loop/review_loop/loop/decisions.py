@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from ..adapters import files
-from ..adapters.history import History
+from ..adapters import files, state_file
 from ..adapters.project import STATE, Project
 from ..core import ledger, plan
 from ..core.records import Check, Loop, Result
@@ -16,29 +15,14 @@ from ..formats.messages import Refusal, say
 from ..formats.text import one_line, some
 from . import ending
 from .desk import Desk
-
-
-def found(project: Project, id: str = "") -> tuple[Desk, Loop] | None:
-    """The loop with that id, or else the live one, or else this worktree's latest."""
-    if files.listed(project.store("live")) not in ([], [ending.live_id(project)]):
-        with project.lock():
-            ending.sweep(project)
-    wanted, history = id or ending.live_id(project), History(project)
-    loop = (Desk(project, wanted).load() or history.get(wanted)) if wanted else history.latest()
-    return (Desk(project, loop.id), loop) if loop else None
-
-
-def find(project: Project, id: str = "") -> tuple[Desk, Loop]:
-    if not (pair := found(project, id)):
-        raise Refusal("unknown-loop", id=id) if id else Refusal("no-loop-yet")
-    return pair
+from .lookup import find
 
 
 def cancel(project: Project) -> tuple[str, Loop | None]:
     if project.tracks(STATE):
         raise Refusal("state-tracked")
     with project.lock():
-        if not (id := ending.live_id(project)):
+        if not (id := state_file.live_id(project.root)):
             if os.path.lexists(project.path(STATE)) and files.is_inside(
                 project.path(".claude"), project.root
             ):

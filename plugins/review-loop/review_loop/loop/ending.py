@@ -53,7 +53,7 @@ def finish(desk: Desk, loop: Loop, ending: Situation | None = None) -> Loop:
     except (Refusal, OSError) as error:
         loop, kept = loop._replace(unrecorded=str(error)), False
     if not loop.series:
-        if live_id(project) in ("", loop.id):
+        if state_file.live_id(project.root) in ("", loop.id):
             clear_files(project)
         project.log(
             "ended",
@@ -82,16 +82,9 @@ def clear_files(project: Project) -> None:
                 files.remove(project.path(name))
 
 
-def live_id(project: Project) -> str:
-    try:
-        return state.parse(state_file.read(project.root) or "").review_id
-    except (Refusal, OSError):
-        return ""
-
-
 def sweep(project: Project) -> None:
     """End the loops whose state file, or whole worktree, has been deleted."""
-    live = live_id(project)
+    live = state_file.live_id(project.root)
     for id in files.listed(project.store("live")):
         with suppress(Refusal):
             desk = Desk(project, id)

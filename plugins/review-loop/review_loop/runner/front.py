@@ -16,7 +16,6 @@ from ..core.words import Cause, Progress
 from ..formats import handoff
 from ..formats.messages import Refusal, say
 from ..formats.text import mask
-from ..loop import ending
 from ..loop.desk import Desk
 from . import progress, round, worker
 
@@ -25,7 +24,7 @@ TOOL_LIMIT_MS = 600_000
 
 
 def run(project: Project) -> tuple[str, int]:
-    if not (id := ending.live_id(project)):
+    if not (id := state_file.live_id(project.root)):
         raise Refusal("no-live-loop")
     desk = Desk(project, id)
     if not ((loop := desk.load()) and loop.rounds and loop.due is None):
@@ -125,7 +124,7 @@ def _pause(desk: Desk) -> None:
         return  # Another runner is watching.
     with suppress(Refusal, OSError):
         with desk.project.lock():
-            if ending.live_id(desk.project) == desk.id:
+            if state_file.live_id(desk.project.root) == desk.id:
                 state_file.amend(desk.project.root, active="false")
         desk.log("paused")
         files.is_locked(desk.path("runner.lock"), patience=5)  # Until the reviewers have gone.

@@ -13,7 +13,7 @@ import threading
 import time
 from contextlib import suppress
 
-from ..adapters import files, processes
+from ..adapters import files, processes, state_file
 from ..core import rounds
 from ..formats.messages import Refusal
 from ..loop import ending
@@ -60,13 +60,13 @@ def _serve(desk: Desk) -> None:
         with suppress(Refusal, OSError):
             if rounds.is_pending(desk.current()):
                 round.close(desk, failure)
-    if ending.live_id(desk.project) != desk.id:
+    if state_file.live_id(desk.project.root) != desk.id:
         with desk.project.lock():
             ending.sweep(desk.project)
 
 
 def _halt_when_unwanted(desk: Desk) -> None:
-    while ending.live_id(desk.project) == desk.id and (
+    while state_file.live_id(desk.project.root) == desk.id and (
         files.is_locked(desk.path(WATCH), by_anyone=True) or os.path.exists(desk.path(LEASE))
     ):
         time.sleep(0.1)

@@ -1,0 +1,36 @@
+"""The few shapes that all output is laid out in. `terminal` and `markdown` each draw them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, Union
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    tone: str = ""  # A verdict or a severity.
+
+
+class Text(NamedTuple):
+    text: str
+
+
+class Items(NamedTuple):
+    items: Sequence[str]
+
+
+class Code(NamedTuple):
+    text: str
+
+
+class Table(NamedTuple):
+    head: str  # Column names, between bars.
+    rows: Sequence[Sequence[object]]
+
+
+Block = Union[Heading, Text, Items, Code, Table]
+
+
+def cell(value: object) -> str:
+    return "-" if value is None or value == "" else " ".join(str(value).split())
