@@ -1,8 +1,7 @@
-"""The difference between two snapshots, and the files in one."""
+"""The difference between two snapshots."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from ..core.records import Loop, Skipped, Snapshot
 from ..core.words import Why
 from ..formats import diffs
 from ..formats.messages import Refusal
+from . import trees
 from .git import Git, GitError, names
 from .project import own_patterns
 from .snapshots import MAX_FILE_BYTES
@@ -100,7 +100,9 @@ def read(git: Git, loop: Loop, old: Snapshot, new: Snapshot) -> Change:
     wanted = {entry.path: entry for entry in entries if entry.path not in why}
     if len(wanted) > MAX_FILES:
         raise Refusal("too-many-files", count=len(wanted), most=MAX_FILES)
-    size = sizes(git, [blob for e in wanted.values() for blob in (e.old_blob, e.blob) if blob])
+    size = trees.sizes(
+        git, [blob for e in wanted.values() for blob in (e.old_blob, e.blob) if blob]
+    )
     huge = [
         p
         for p, e in wanted.items()
@@ -134,39 +136,3 @@ def patch(git: Git, loop: Loop, old: Snapshot, new: Snapshot) -> Iterator[bytes]
     """A patch that `git apply` takes, binary files included."""
     left_out = [e.path for e in everything(git, old, new) if e.aside or not is_claudes(loop, e)]
     return _diff_tree(git, old.tree, new.tree, "-p", "--binary", *_without(left_out))
-
-
-def sizes(git: Git, objects: Sequence[str]) -> dict[str, int]:
-    """Of those that are blobs."""
-    objects = [name for name in objects if "\n" not in name]
-    asked = os.fsencode("".join(name + "\n" for name in objects))
-    told = (
-        git("cat-file", "--batch-check=%(objecttype) %(objectsize)", stdin=asked)
-        if objects
-        else b""
-    )
-    answers = (line.split(b" ") for line in told.split(b"\n"))
-    return {
-        name: int(a[1]) for name, a in zip(objects, answers) if a[0] == b"blob" and a[-1].isdigit()
-    }
-
-
-def contents(git: Git, objects: Sequence[str]) -> dict[str, bytes]:
-    """Blobs by id or `tree:path`. What is missing, or is over the size limit, is left out."""
-    size = {name: count for name, count in sizes(git, objects).items() if count <= MAX_FILE_BYTES}
-    if not size:
-        return {}
-    told = git("cat-file", "--batch", stdin=os.fsencode("".join(name + "\n" for name in size)))
-    found, at = {}, 0
-    for name, count in size.items():
-        start = told.index(b"\n", at) + 1
-        found[name], at = told[start : start + count], start + count + 1
-    return found
-
-
-def check_out(git: Git, tree: str, folder: str) -> None:
-    """Write a tree's files into a folder of ours."""
-    git = git.using(GIT_INDEX_FILE=folder + ".index", GIT_LFS_SKIP_SMUDGE="1")
-    os.makedirs(folder)
-    git("read-tree", tree)
-    git("checkout-index", "-a", f"--prefix={folder}/")

@@ -14,6 +14,7 @@ from .git import outside_any_repository
 PAGE_SIZE = 100
 MAX_PAGES = 100
 THIS_REPOSITORY = "{owner}/{repo}"  # gh fills these in from the remotes, or from GH_REPO.
+_PLAIN = {"NO_COLOR": "1", "CLICOLOR_FORCE": "0", "GH_FORCE_TTY": "", "GH_NO_UPDATE_NOTIFIER": "1"}
 
 
 class ApiError(Refusal):
@@ -37,25 +38,11 @@ class GitHub:
             raise Refusal("no-gh")
         route = path[1:] if path.startswith("/") else f"repos/{self._repository}/{path}"
         host = ["--hostname", self._host] * bool(self._host)
+        sending = [] if body is None else ["--input", "-"]
         finished = processes.run(
-            [
-                gh,
-                "api",
-                "--include",
-                "--method",
-                method,
-                *host,
-                route,
-                *["--input", "-"] * (body is not None),
-            ],
+            [gh, "api", "--include", "--method", method, *host, route, *sending],
             cwd=self._folder,
-            env={
-                **outside_any_repository(),
-                "NO_COLOR": "1",
-                "CLICOLOR_FORCE": "0",
-                "GH_FORCE_TTY": "",
-                "GH_NO_UPDATE_NOTIFIER": "1",
-            },
+            env={**outside_any_repository(), **_PLAIN},
             timeout=60,
             stdin="" if body is None else json.dumps(body),
             keep=64 * 1024 * 1024,

@@ -18,25 +18,9 @@ from .project import Project, own_patterns
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 MAX_UNTRACKED = 200_000
-KEPT_LOOPS = 20
 # Never part of a change while untracked, whether or not the project ignores them.
 _CACHES = """__pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ .coverage
     .nyc_output/ node_modules/ .venv/ .DS_Store **/.claude/worktrees/""".split()
-
-
-def private_git(project: Project, loop_id: str) -> Git:
-    """A git that reads the repository's objects, and writes only to this loop's own folder."""
-    folder = project.store("snapshots", loop_id)
-    if not project.git_dir:
-        if not os.path.exists(os.path.join(folder, "HEAD")):
-            os.makedirs(folder, exist_ok=True)
-            Git(folder)("init", "-q", "--bare", "--template=")
-        return Git(project.root, {"GIT_DIR": folder, "GIT_WORK_TREE": project.root})
-    alternates = os.path.join(folder, "info", "alternates")
-    if not os.path.exists(alternates):
-        os.makedirs(os.path.join(folder, "pack"), exist_ok=True)
-        files.write(alternates, "../../../objects\n")  # Relative, so the project can move.
-    return Git(project.root, {"GIT_OBJECT_DIRECTORY": folder})
 
 
 def take(project: Project, git: Git, reviews_dir: str) -> Snapshot:
@@ -62,36 +46,6 @@ def of_index(project: Project, git: Git, index: str) -> str:
 def untracked(project: Project, git: Git) -> set[str]:
     """Outside git, every file."""
     return set(names(git("ls-files", "-z", *["-o", "--exclude-standard"] * bool(project.git_dir))))
-
-
-def keep(project: Project, git: Git, tree: str) -> None:
-    """Copy what only the person's index holds, or their next `git gc` may take it from us."""
-    if project.git_dir:
-        wanted = tree + "\n" + (f"^{project.head}^{{tree}}\n" if project.head else "")
-        pack = os.path.join(git.env["GIT_OBJECT_DIRECTORY"], "pack", "pack")
-        with suppress(GitError):  # A partial clone lacks objects, and can fetch them again.
-            git(
-                "pack-objects",
-                "-q",
-                "--revs",
-                "--non-empty",
-                "--window=0",
-                pack,
-                stdin=wanted.encode(),
-            )
-
-
-def prune(project: Project) -> None:
-    """Keep the snapshots of live loops, and of those most recently used."""
-    live = files.listed(project.store("live"))
-    folders = [
-        project.store("snapshots", id)
-        for id in files.listed(project.store("snapshots"))
-        if id not in live
-    ]
-    with suppress(FileNotFoundError):  # Another worktree is pruning too.
-        for folder in sorted(folders, key=os.path.getmtime)[:-KEPT_LOOPS]:
-            files.remove_folder(folder)
 
 
 class _IndexCopy:
@@ -142,15 +96,8 @@ def _take(project: Project, plain: Git, reviews_dir: str) -> Snapshot:
         if gone:
             git("update-index", "-z", "--force-remove", "--stdin", stdin=listing(gone))
         if add:
-            git(
-                "update-index",
-                "-z",
-                "--add",
-                "--remove",
-                "--replace",
-                "--stdin",
-                stdin=listing(add),
-            )
+            adding = ("--add", "--remove", "--replace")
+            git("update-index", "-z", *adding, "--stdin", stdin=listing(add))
         return Snapshot(git.text("write-tree", "--missing-ok"), tuple(aside))
 
 
@@ -159,15 +106,9 @@ def _clear_flags(git: Git) -> tuple[set[str], bool]:
     entries = b"\0" + git("ls-files", "-z", "-s", "-v")
     rare = re.findall(rb"\0(?!H 1[02])(.) (\d+) [^\t]*\t([^\0]*)", entries)
     found = [(tag, mode, os.fsdecode(path)) for tag, mode, path in rare]
-    present = [
-        (t, m, path)
-        for t, m, path in found
-        if t.islower() or os.path.lexists(f"{git.folder}/{path}")
-    ]
-    assumed = [path for tag, _, path in present if tag in b"hs"]
-    skipped = [
-        path for tag, _, path in present if tag in b"Ss" and os.path.lexists(f"{git.folder}/{path}")
-    ]
+    present = [entry for entry in found if os.path.lexists(f"{git.folder}/{entry[2]}")]
+    assumed = [path for tag, _, path in found if tag in b"hs"]
+    skipped = [path for tag, _, path in present if tag in b"Ss"]
     for flag, flagged in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
         if flagged:
             git("update-index", "-z", flag, "--stdin", stdin=listing(flagged))

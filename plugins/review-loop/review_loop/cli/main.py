@@ -47,19 +47,16 @@ COMMANDS = {
 
 def perform(name: str, given: Options, folder: str) -> Printed:
     if given.has("help"):
-        return Printed(
-            say(f"help-{name}")
-            + ("\n\n" + say("help-options")) * ("trust" in COMMANDS[name].options)
-        )
+        shared = [say("help-options")] if "trust" in COMMANDS[name].options else []
+        return Printed("\n\n".join([say(f"help-{name}"), *shared]))
     if len(given.words) not in COMMANDS[name].words:
         raise Refusal("usage", usage=say(f"help-{name}").partition("\n")[0])
     from ..adapters.files import which
     from ..adapters.project import Project, locate
 
     function = getattr(import_module(f"{__package__}.{COMMANDS[name].module}"), name)
-    printed: Printed = function(
-        Project(folder) if name == "doctor" and not which("git") else locate(folder), given
-    )
+    project = Project(folder) if name == "doctor" and not which("git") else locate(folder)
+    printed: Printed = function(project, given)
     return printed
 
 

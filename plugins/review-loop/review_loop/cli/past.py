@@ -86,12 +86,9 @@ def stats(project: Project, given: Options) -> Printed:
     }
     totals = {column: total[column] for column in ("loops", "rounds", *columns)}
     blocks: list[Block] = [Heading(2, say("stats-total", **totals))]
-    blocks += [Text(", ".join(f"{count} {name}" for name, count in verdicts.most_common()))] * bool(
-        verdicts
-    )
+    if verdicts:
+        blocks.append(Text(", ".join(f"{count} {name}" for name, count in verdicts.most_common())))
     for group, table in tables.items():
-        rows = [(name, *counts.values()) for name, counts in table.items()]
-        blocks += [Heading(2, say(f"stats-{group}")), Table(say("columns-stats"), rows)] * bool(
-            rows
-        )
+        if rows := [(name, *counts.values()) for name, counts in table.items()]:
+            blocks += [Heading(2, say(f"stats-{group}")), Table(say("columns-stats"), rows)]
     return output.of_data({**totals, "verdicts": verdicts, **tables}, blocks, given.get("format"))

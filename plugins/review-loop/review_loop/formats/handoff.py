@@ -56,7 +56,8 @@ def _next_step(loop: Loop) -> str:
     reproduced = any(
         f.evidence is Evidence.REPRODUCED and f.status is Status.OPEN for f in loop.findings
     )
-    said += [say("next-make-a-test")] * reproduced + [say("next-last-round")] * (
-        facts.spent or facts.failed
-    )
+    if reproduced:
+        said.append(say("next-make-a-test"))
+    if facts.spent or facts.failed:
+        said.append(say("next-last-round"))
     return "\n".join(said)

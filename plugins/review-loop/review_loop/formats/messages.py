@@ -41,3 +41,7 @@ class Refusal(Exception):  # noqa: N818
 
     def __init__(self, key: str, /, **values: object) -> None:
         super().__init__(say(key, **values))
+
+
+def explained(error: Exception) -> str:
+    return str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}."

@@ -172,10 +172,9 @@ def farewell(loop: Loop) -> str:
     lines += open_items(loop) if outcome is not Verdict.CANCELLED else []
     lines += [say("not-in-history", error=loop.unrecorded)] * bool(loop.unrecorded)
     last = [say("report-at", path=loop.report_path)] * bool(loop.report_path)
+    names_a_way_on = re.search("/review-loop[ `]", lines[0])
     if outcome is Verdict.NEEDS_HUMAN:
         last.append(say("go-on-or-dismiss"))
-    elif outcome in (Verdict.NOT_REVIEWED, Verdict.CANCELLED) and not re.search(
-        "/review-loop[ `]", lines[0]
-    ):
+    elif outcome in (Verdict.NOT_REVIEWED, Verdict.CANCELLED) and not names_a_way_on:
         last.append(say("go-on"))
     return "\n".join([*lines, *last])

@@ -17,10 +17,7 @@ _LINES = (
     # Jest, Vitest
     (r"Tests:? +\d+ (?:passed|failed|skipped|todo|total)", _RAN),
     (r"No tests? (?:files )?(?:were )?found|Tests +no tests|No tests to run", None),
-    (
-        r"No test is available",
-        None,
-    ),
+    (r"No test is available", None),  # dotnet
     # Mocha, node --test, TAP
     (r"\d+ (?:passing|failing)\b", rf"^{_N}"),
     (r"[#ℹ] (?:pass|fail) \d+$", _N),

@@ -56,10 +56,8 @@ def instructions(data: bytes, since: str, task: str) -> list[str]:
     """Prompts, answers and approved plans from `since` on, and an earlier plan if named."""
     found, earlier_plan = [], []
     for entry in _entries(data, b'"user"', b'"queued_command"'):
-        plan, answers = (
-            _dig(entry, "toolUseResult", "plan"),
-            _dig(entry, "toolUseResult", "answers"),
-        )
+        plan = _dig(entry, "toolUseResult", "plan")
+        answers = _dig(entry, "toolUseResult", "answers")
         is_later = str(entry.get("timestamp", ""))[:19] >= since[:19]
         if isinstance(plan, str) and is_later:
             found.append(say("approved-plan", plan=plan))

@@ -8,7 +8,7 @@ import signal
 from importlib import import_module
 from typing import Any
 
-from ..formats.messages import Refusal, say
+from ..formats.messages import Refusal, explained, say
 from ..formats.text import clean, one_line
 from .event import Event, Reply
 
@@ -44,9 +44,7 @@ def main(argv: list[str]) -> int:
     try:
         reply: Reply = getattr(import_module(f"{__package__}.{_MODULES[name]}"), name)(Event())
     except Exception as error:
-        text = one_line(
-            str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}", 1000
-        )
+        text = one_line(explained(error), 1000)
         if name == "command":
             reply = {"decision": "block", "reason": say("prefixed", text=text)}
         else:

@@ -70,7 +70,7 @@ def _with_state(event: Event, project: Project, live: State) -> Reply:
     if (again := _answer_to_twin(desk, event)) is not None:
         return again
     if loop is None:
-        from ..loop.start import adopt
+        from ..loop.resuming import adopt
 
         loop = adopt(desk, live)
     reaction = react(desk, loop, live, _stopped(event))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..adapters import changes
+from ..adapters import changes, trees
 from ..core import calls, ledger, paths
 from ..core.calls import REFUTE, REREVIEW, SECURITY, Job, Traits
 from ..core.codec import digest
@@ -119,7 +119,7 @@ class Briefing:
         wanted = [
             posixpath.join(folder, name) for folder in _folders(self.loop.files) for name in RULES
         ]
-        stored = changes.contents(self._git, [f"{origin}:{path}" for path in wanted])
+        stored = trees.contents(self._git, [f"{origin}:{path}" for path in wanted])
         texts = {name[len(origin) + 1 :]: decode_saved(data) for name, data in stored.items()}
         first_path: dict[str, str] = {}
         for path, text in {**self.loop.ignored_rules, **texts}.items():
@@ -136,7 +136,7 @@ class Briefing:
             f: f"{self._round.snapshot.tree}:{posixpath.join(f, 'package.json')}"
             for f in _folders(scripts)
         }
-        manifests = changes.contents(self._git, list(names.values()))
+        manifests = trees.contents(self._git, list(names.values()))
 
         def in_next_app(path: str) -> bool:
             found = [manifests[names[f]] for f in _folders([path]) if names[f] in manifests]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..adapters import changes, files
+from ..adapters import files, trees
 from ..adapters.git import names
 from ..adapters.project import LENSES, SETTINGS, Project
 from ..core import plan
@@ -40,7 +40,7 @@ def layer_at(
     The file on disk counts only if it is plainly the person's: git ignores it, or they accepted it.
     """
     project, name = desk.project, f"{origin}:{SETTINGS}"
-    committed = changes.contents(desk.git, [name]).get(name)
+    committed = trees.contents(desk.git, [name]).get(name)
     path, local = settings_on_disk(project)
     differs = local is not None and local.split() != (committed or b"").split()
     if may_be_local and differs:
@@ -86,7 +86,7 @@ def with_settings(desk: Desk, loop: Loop, layer: Layer, flags: Layer) -> Loop:
 def with_guidance(desk: Desk, loop: Loop, may_be_local: bool = True) -> Loop:
     """The project's lenses, and those rules that git ignores and so no snapshot holds."""
     listed = names(desk.git("ls-tree", "-z", "--name-only", loop.origin, LENSES + "/"))
-    stored = changes.contents(desk.git, [f"{loop.origin}:{path}" for path in listed])
+    stored = trees.contents(desk.git, [f"{loop.origin}:{path}" for path in listed])
     found = {name.partition(":")[2]: data for name, data in stored.items()}
     ignored = ("ls-files", "-z", "-o", "-i", "--exclude-standard", "--", LENSES, *RULES)
     for path in names(desk.git(*ignored)) if may_be_local else ():

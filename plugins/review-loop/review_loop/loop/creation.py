@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from ..adapters import heads, snapshots
+from ..adapters import heads, objects
 from ..adapters.project import Project, timestamp
 from ..core.records import Loop, Snapshot
 from ..formats import criteria
@@ -49,7 +49,7 @@ def from_here(desk: Desk, task: str, options: Options) -> Loop:
         desk, task, say("scope-since-start"), configure.layer_on_disk(desk.project), options
     )
     base = desk.snapshot(loop)
-    snapshots.keep(desk.project, desk.git, base.tree)
+    objects.keep(desk.project, desk.git, base.tree)
     return configure.with_guidance(desk, loop._replace(base=base, origin=base.tree, now=base))
 
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 
-from ..adapters import changes, files, snapshots
+from ..adapters import changes, files, objects, snapshots
 from ..adapters.git import Git
 from ..adapters.project import LOG, SETTINGS, Project
 from ..core import globs, rounds
@@ -37,7 +37,7 @@ class Desk:
 
     @cached_property
     def git(self) -> Git:
-        return snapshots.private_git(self.project, self.id)
+        return objects.private_git(self.project, self.id)
 
     @cached_property
     def commands(self) -> Commands:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from ..adapters import files, snapshots, state_file
+from ..adapters import files, objects, state_file
 from ..adapters.history import History
 from ..adapters.project import PROMPT, RUNNER, STATE, Project, session_pointer, timestamp
 from ..core.records import Loop
@@ -20,14 +20,10 @@ def publish(desk: Desk, loop: Loop, create: bool = False) -> Loop:
     """Save the record, the review file (which only the runner creates) and the history."""
     project, is_live = desk.project, os.path.isdir(desk.path())
     if (create or loop.report_path) and not loop.series:
-        for path in (
-            loop.review_file,
-            project.store("reports", os.path.basename(loop.review_file)),
-        ):
-            if path == loop.review_file and not files.is_inside(
-                os.path.dirname(project.path(path)), project.root
-            ):
-                continue
+        places = [loop.review_file, project.store("reports", os.path.basename(loop.review_file))]
+        if not files.is_inside(os.path.dirname(project.path(loop.review_file)), project.root):
+            del places[0]
+        for path in places:
             loop = loop._replace(report_path=path)
             with suppress(OSError):
                 if is_live:
@@ -65,7 +61,7 @@ def finish(desk: Desk, loop: Loop, ending: Situation | None = None) -> Loop:
     files.remove(desk.path("commands.json"))
     if kept:
         files.remove_folder(desk.path())
-        snapshots.prune(project)
+        objects.prune(project)
     return loop
 
 

@@ -13,19 +13,10 @@ from .desk import Desk
 
 
 def write(desk: Desk) -> None:
-    program = [
-        sys.executable,
-        "-I",
-        "-S",
-        "-X",
-        "utf8",
-        os.path.join(PACKAGE, "__main__.py"),
-        "run",
-    ]
-    text = (
-        say("runner-script", root=shlex.quote(desk.project.root), program=shlex.join(program))
-        + "\n"
+    program = shlex.join(
+        [sys.executable, "-I", "-S", "-X", "utf8", f"{PACKAGE}/__main__.py", "run"]
     )
+    text = say("runner-script", root=shlex.quote(desk.project.root), program=program) + "\n"
     files.write(desk.path("runner.sh"), text)
     files.write(desk.project.path(RUNNER), text, 0o755)
 

@@ -61,13 +61,11 @@ def prepare(
     loop = loop._replace(check_output={**loop.check_output, **_our_output(desk, loop, here)})
     if scope.target and changes.between(desk.git, loop, Snapshot(scope.target), here):
         loop = loop._replace(pinned=True, now=Snapshot(scope.target))
-    inert = (
-        Inert.OTHER_TREE
-        if loop.pinned
-        else Inert.PULL_REQUEST
-        if pull and not options.has("trust")
-        else None
-    )
+    inert = None
+    if loop.pinned:
+        inert = Inert.OTHER_TREE
+    elif pull and not options.has("trust"):
+        inert = Inert.PULL_REQUEST
     checks = (
         c._replace(inert=inert or c.inert) if c.executor is not Executor.MANUAL else c
         for c in loop.plan
@@ -117,9 +115,8 @@ def _scope(desk: Desk, options: Options, pull: PullRequest | None) -> Scope:
 def _our_output(desk: Desk, loop: Loop, here: Snapshot) -> dict[str, str]:
     """In `review-loop review > out.txt`, that file is no part of the change."""
     found = {}
-    for entry in (
-        changes.everything(desk.git, loop.base, here) if any(map(os.path.isfile, (1, 2))) else ()
-    ):
+    to_a_file = any(map(os.path.isfile, (1, 2)))
+    for entry in changes.everything(desk.git, loop.base, here) if to_a_file else ():
         with suppress(OSError):
             info = os.lstat(desk.project.path(entry.path))
             if not entry.old_blob and any(

@@ -1,4 +1,4 @@
-"""`/review-loop`: start a loop, or take one up again."""
+"""`/review-loop`: arms a loop, new or resumed."""
 
 from __future__ import annotations
 
@@ -6,17 +6,17 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..adapters import files, heads, state_file
+from ..adapters import files, state_file
 from ..adapters.history import History
 from ..adapters.project import STATE, Project, session_pointer, timestamp, upward
-from ..core import plan, rounds
+from ..core import rounds
 from ..core.records import Loop
 from ..core.words import Phase, Situation, Stage
-from ..formats import criteria, state
+from ..formats import state
 from ..formats.messages import Refusal, say
 from ..formats.options import RESUMING, Options
 from ..formats.state import State
-from . import configure, creation, ending, issues
+from . import creation, ending, issues, resuming
 from .desk import Desk
 
 TWIN_SECONDS = 5
@@ -56,8 +56,10 @@ def start(
         ):
             raise AlreadyStarted
         ending.sweep(project)
-        take_up = _resume if resumed else _begin
-        desk, loop = take_up(project, options, task, session, live, notes)
+        if resumed:
+            desk, loop = resuming.resume(project, options, task, live, notes)
+        else:
+            desk, loop = _begin(project, options, task, session, live, notes)
         loop = desk.look(loop._replace(request=request))
         if not (resumed or task.strip() or loop.files):
             raise Refusal("nothing-to-loop-on", scope=loop.scope)
@@ -113,75 +115,6 @@ def _replace(project: Project, live: State) -> None:
         ending.finish(old, record, Situation.CANCELLED)
     else:
         ending.clear_files(project)
-
-
-def _resume(
-    project: Project,
-    options: Options,
-    more: str,
-    session: str,
-    live: State | None,
-    notes: list[str],
-) -> tuple[Desk, Loop]:
-    desk, loop = _to_resume(project, options.get("id"), live)
-    if heads.took_in_other_work(project, loop):
-        raise Refusal("situation-head_moved")
-    flags = dict(loop.flag_layer)
-    if options.has("reviewer"):
-        flags.pop("model", None)
-    desk.commands = {}  # Only today's settings and flags can bind a command.
-    loop = configure.with_settings(desk, loop, loop.project_layer, {**flags, **options.layer})
-    today = configure.checks(project, configure.layer_on_disk(project), options, desk.commands)
-    if options.has("replan"):
-        loop = loop._replace(plan=tuple(today), results=(), notes=(*loop.notes, say("replanned")))
-    else:
-        checks, conflicts = plan.rebind(loop.plan, today)
-        notes += map(configure.conflict_text, conflicts)
-        loop = loop._replace(plan=tuple(checks))
-    if more.strip():
-        loop = loop._replace(
-            task=creation.checked_task(say("follow-up", task=loop.task, more=more).lstrip("\n")),
-            criteria=loop.criteria + criteria.parse(more, len(loop.criteria) + 1),
-        )
-    stage = Stage(options.get("from")) if options.has("from") else None
-    if stage in (Stage.RESOLVE, Stage.REREVIEW) and not (rounds.spent(loop) or loop.findings):
-        raise Refusal("no-review-to-resume", stage=stage)
-    loop = rounds.resume(loop, stage, bool(more.strip()))
-    return desk, loop._replace(series="", pinned=False, listening_since=timestamp())
-
-
-def _to_resume(project: Project, id: str, live: State | None) -> tuple[Desk, Loop]:
-    if live and id not in ("", live.review_id):
-        raise Refusal("already-running", id=live.review_id)
-    history = History(project)
-    if live:
-        desk = Desk(project, live.review_id)
-        loop: Loop | None = desk.load() or adopt(desk, live)
-    else:
-        loop = (
-            history.get(state.checked_id(id)) if id else history.latest("", heads.branch(project))
-        )
-    if loop is None:
-        raise Refusal("unknown-loop", id=id) if id else Refusal("nothing-to-continue")
-    desk = Desk(project, loop.id)
-    if desk.is_running():
-        raise Refusal("review-running")
-    if not live and (elsewhere := desk.load()) and elsewhere.root != project.root:
-        raise Refusal("live-in-other-worktree", root=elsewhere.root)
-    return desk, loop
-
-
-def adopt(desk: Desk, written: State) -> Loop:
-    """For a state file with no record beside it: written by hand, or its record was lost."""
-    none = Options({}, (), ())
-    if known := History(desk.project).get(desk.id):
-        loop = rounds.resume(known, None, False)
-    else:
-        base = desk.git.tree_of(desk.project.head)
-        loop = creation.from_tree(desk, written.task, none, base, say("scope-uncommitted"))
-    desk.project.hide_own_files(loop.settings.reviews_dir)
-    desk.save_commands()
-    return loop
 
 
 def _arm(desk: Desk, loop: Loop, session: str, home: str) -> None:

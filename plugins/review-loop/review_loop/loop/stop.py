@@ -12,7 +12,7 @@ from ..core.machine import Move, Stop
 from ..core.records import Loop
 from ..core.words import Kind, Phase, Program, Situation
 from ..formats import replies, transcript
-from ..formats.messages import Refusal, say
+from ..formats.messages import explained, say
 from ..formats.state import State
 from ..formats.text import one_line, some
 from . import runner_script
@@ -45,9 +45,9 @@ def react(desk: Desk, loop: Loop, state: State, stopped: Stopped) -> Reaction:
     try:
         return _react(desk, loop, state, stopped)
     except Exception as error:
-        text = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}."
+        text = one_line(explained(error), 600)
         desk.project.log("error", id=loop.id, kind=type(error).__name__)
-        return _end(desk, loop._replace(ending=Situation.ERROR, error=one_line(text, 600)))
+        return _end(desk, loop._replace(ending=Situation.ERROR, error=text))
 
 
 def _end(desk: Desk, loop: Loop) -> Reaction:

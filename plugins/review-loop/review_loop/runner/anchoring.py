@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ..adapters import changes
+from ..adapters import changes, trees
 from ..core import anchors
 from ..core.records import Claim
 from ..formats.text import clean, decode_saved, mask, path_text
@@ -64,12 +64,11 @@ class Anchoring:
 
         def lines(tree: str, name: str) -> list[str] | None:
             blob = self._git.maybe("rev-parse", "--verify", "-q", f"{tree}:{name}")
-            data = changes.contents(self._git, [blob]).get(blob) if blob else None
+            data = trees.contents(self._git, [blob]).get(blob) if blob else None
             return (
                 None if data is None else clean(decode_saved(data)).removesuffix("\n").split("\n")
             )
 
         before = lines(self._round.since.tree, old_path)
-        return lines(self._round.snapshot.tree, path), before or lines(
-            self._loop.base.tree, old_path
-        )
+        before = before or lines(self._loop.base.tree, old_path)
+        return lines(self._round.snapshot.tree, path), before

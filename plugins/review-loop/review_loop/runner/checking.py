@@ -47,10 +47,8 @@ def _execute(desk: Desk, loop: Loop, check: Check) -> Result:
         return result._replace(cause=say("inert-unbound"))
     if not (os.path.isdir(folder) and files.is_inside(folder, desk.project.root)):
         return result._replace(cause=say("check-no-folder", folder=check.context))
-    command, profile = (
-        desk.commands[check.command],
-        json.loads(desk.commands.get(check.profile, "{}")),
-    )
+    command = desk.commands[check.command]
+    profile = json.loads(desk.commands.get(check.profile, "{}"))
     if check.executor is Executor.SANDBOX:
         if fault := sandbox.fault(desk.project.root):
             return result._replace(cause=say("check-no-sandbox", fault=fault))

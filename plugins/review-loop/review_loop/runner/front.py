@@ -42,9 +42,8 @@ def run(project: Project) -> tuple[str, int]:
         return say("runner-died"), 3
     commands = {mark: mask(text, os.environ) for mark, text in desk.commands.items()}
     has_nothing = loop.rounds[-1].progress is Progress.FAILED and not rounds.blockers(loop)
-    return handoff.render(
-        loop, commands, sys.maxsize if sys.stdout.isatty() else MAX_RESULT
-    ), 3 * has_nothing
+    most = sys.maxsize if sys.stdout.isatty() else MAX_RESULT
+    return handoff.render(loop, commands, most), 3 if has_nothing else 0
 
 
 def follow(

@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from ..adapters import changes, files, processes, sandbox, snapshots
+from ..adapters import files, objects, processes, sandbox, trees
 from ..adapters.history import History
 from ..adapters.project import PROMPT
 from ..core import ledger, rounds
 from ..core.calls import CHANGE
 from ..core.records import Failure, Loop
 from ..core.words import Cause, Depth, Kind
-from ..formats.messages import Refusal, say
+from ..formats.messages import explained, say
 from ..formats.text import mask, one_line, some
 from ..loop import ending
 from ..loop.briefing import Briefing, Order
 from ..loop.desk import Desk
 from . import checking, reproducing
+from .asking import Asker
 from .calling import Caller, latest
 from .progress import Tell
 
@@ -25,7 +26,7 @@ from .progress import Tell
 def work(desk: Desk, tell: Tell) -> Loop:
     """Raises Halted if interrupted. What had finished by then is in the record."""
     loop = desk.update(lambda loop: rounds.begin(desk.look(loop)))
-    snapshots.keep(desk.project, desk.git, loop.now.tree)
+    objects.keep(desk.project, desk.git, loop.now.tree)
     is_review = loop.rounds[-1].kind in (Kind.REVIEW, Kind.REREVIEW)
     briefing = Briefing(desk, loop) if is_review else None
     with ThreadPoolExecutor(1) as beside:
@@ -52,8 +53,7 @@ def close(desk: Desk, failure: Failure | None, gaps: tuple[str, ...] = ()) -> Lo
 
 
 def failure_of(error: Exception) -> Failure:
-    text = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
-    return Failure(Cause.ERROR, one_line(mask(text, os.environ), 600))
+    return Failure(Cause.ERROR, one_line(mask(explained(error), os.environ), 600))
 
 
 def _review(desk: Desk, briefing: Briefing, tell: Tell) -> tuple[Failure | None, tuple[str, ...]]:
@@ -63,10 +63,10 @@ def _review(desk: Desk, briefing: Briefing, tell: Tell) -> tuple[Failure | None,
     with sandbox.Scratch() as scratch, sandbox.Scratch() as elsewhere:
         folder = os.path.join(elsewhere, "tree") if planned.pinned else desk.project.root
         if planned.pinned:
-            changes.check_out(desk.git, planned.now.tree, folder)
+            trees.check_out(desk.git, planned.now.tree, folder)
         if not planned.series:
             files.write(desk.project.path(PROMPT), briefing.prompt(orders[0], folder), 0o600)
-        caller = Caller(desk, briefing, folder, scratch, tell)
+        caller = Caller(desk, Asker(desk, briefing, folder, scratch, tell), tell)
         reproducing.run(desk, folder, tell)
         caller.make(orders)
         if asked := _security_asked_for(desk.current(), briefing):

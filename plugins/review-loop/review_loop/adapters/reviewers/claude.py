@@ -70,10 +70,8 @@ def ask(request: Request) -> Response:
         cached=tokens(used, "cache_read_input_tokens"),
         output=tokens(used, "output_tokens"),
     )
-    response, said = (
-        Response(usage=usage, confinement=Confinement.PERMISSIONS),
-        str(result.get("result", "")),
-    )
+    response = Response(usage=usage, confinement=Confinement.PERMISSIONS)
+    said = str(result.get("result", ""))
     if finished.code != 0 or result.get("is_error"):
         return response._replace(failure=failure(Program.CLAUDE, finished, said))
     structured = result.get("structured_output")

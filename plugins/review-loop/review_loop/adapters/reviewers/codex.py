@@ -33,17 +33,16 @@ class Installed(NamedTuple):
 def installed(folder: str) -> Installed:
     if not files.which("codex"):
         return Installed(obstacle=Failure(Cause.NOT_INSTALLED))
-    no_plugins = ("-c", "features.plugins=false")
+    mcp_list = (
+        "-c",
+        "features.plugins=false",
+        *codex_flags.config_flags(),
+        "mcp",
+        "list",
+        "--json",
+    )
     with ThreadPoolExecutor() as pool:
-        listing = pool.submit(
-            inquire,
-            Program.CODEX,
-            *no_plugins,
-            *codex_flags.config_flags(),
-            "mcp",
-            "list",
-            "--json",
-        )
+        listing = pool.submit(inquire, Program.CODEX, *mcp_list)
         probe = pool.submit(sandbox.fault, folder)
         printed = inquire(Program.CODEX, "--version")
     version = tuple(map(int, re.findall(r"\d+", printed.out)[:3]))
@@ -98,9 +97,8 @@ def _exec(
         elif kind == "error":
             request.tell(str(happened.get("message")))
 
-    with (
-        sandbox.Scratch() as private
-    ):  # Not the reviewer's scratch, where it could plant an answer.
+    # Not the reviewer's scratch, where it could plant an answer.
+    with sandbox.Scratch() as private:
         path = os.path.join(private, "answer")
         folders = [request.scratch, request.folder]
         flags = codex_flags.command_line(

@@ -26,12 +26,7 @@ _LOOSENING = {"--add-dir", "--cd", "--full-auto", "--approve-for-me"}
 _GUARDING_KEYS = ("sandbox", "approval", "permissions", "default_permissions", "mcp_servers")
 
 # Each keeps something of the person's, or of the change under review, away from the reviewer.
-_SETTINGS = (
-    "approval_policy=never",
-    "notify=[]",
-    "project_doc_max_bytes=0",
-    *sandbox.CONFINED,
-)
+_SETTINGS = ("approval_policy=never", "notify=[]", "project_doc_max_bytes=0", *sandbox.CONFINED)
 # A release that does not know one of these has no such feature, and refuses the key by name.
 SWITCHES = (
     "features.hooks=false",
@@ -113,11 +108,8 @@ def command_line(
     """The reviewer works in `folders[0]`, the one place where it can write."""
 
     def table(names: list[str], entry: str) -> str:
-        return (
-            "{"
-            + ",".join(f"{json.dumps(name, ensure_ascii=False)}={{{entry}}}" for name in names)
-            + "}"
-        )
+        keys = (json.dumps(name, ensure_ascii=False) for name in names)
+        return "{" + ",".join(f"{key}={{{entry}}}" for key in keys) + "}"
 
     own = persons()
     ours = [

@@ -1,0 +1,100 @@
+"""One reviewer call: from an order to a checked answer, or to the failure that took its place."""
+
+from __future__ import annotations
+
+import time
+
+from ..adapters.reviewers import DRIVERS, codex_flags
+from ..adapters.reviewers.interface import Request, Response
+from ..core.records import Answer, Call, Failure, Reviewer, Usage
+from ..core.words import Cause, Program
+from ..formats import answers, prompts
+from ..formats.messages import Refusal, say
+from ..formats.text import one_line
+from ..loop.briefing import Briefing, Order
+from ..loop.desk import Desk
+from .anchoring import Anchoring
+from .progress import Step, Tell
+
+_FOR_EVERY_CALL = (Cause.QUOTA, Cause.LOGGED_OUT, Cause.UNREACHABLE)
+
+
+def as_asked(reviewer: Reviewer) -> Reviewer:
+    return codex_flags.as_asked(reviewer) if reviewer.program is Program.CODEX else reviewer
+
+
+def _charged(call: Call, response: Response, seconds: float) -> Call:
+    old, new = call.usage, response.usage
+    tokens = (old.input + new.input, old.cached + new.cached, old.output + new.output)
+    return call._replace(usage=Usage(new.model, *tokens, seconds), confinement=response.confinement)
+
+
+class Asker:
+    def __init__(
+        self, desk: Desk, briefing: Briefing, folder: str, scratch: str, tell: Tell
+    ) -> None:
+        self._desk, self._briefing, self._tell = desk, briefing, tell
+        self._folder, self._scratch = folder, scratch
+        self._anchoring = Anchoring(desk, briefing, folder)
+        self._down: dict[Reviewer, Failure] = {}
+
+    def ask(self, order: Order, reviewer: Reviewer) -> Call:
+        """An answer that cannot be used is asked for once more."""
+        call, driver = self._unanswered(order, reviewer), DRIVERS[reviewer.program]
+        if failure := self._down.get(reviewer) or driver.obstacle(self._folder):
+            return call._replace(failure=failure)
+        loop = self._desk.current()
+        known = {f.id for f in loop.findings} | {c.id for c in loop.criteria}
+        request, began = self._request(order, reviewer), time.monotonic()
+        for is_retry in (False, True):
+            response = driver.ask(request)
+            call = _charged(call, response, time.monotonic() - began)
+            if failure := response.failure:
+                if failure.cause in _FOR_EVERY_CALL:
+                    self._down[reviewer] = failure
+                break
+            try:
+                answer = answers.parse(response.text, known)
+            except Refusal as error:
+                problem = str(error)
+            else:
+                call = call._replace(answer=self._anchored(answer, call.answer))
+                if not answer.lost_a_claim:
+                    break
+                problem = " ".join(answer.rejected)
+            failure = Failure(Cause.INVALID, one_line(problem), reviewer.program)
+            if not is_retry:
+                request.tell(say("retrying", problem=problem))
+                prompt = request.prompt + prompts.section("retry", problem=problem)
+                request = request._replace(prompt=prompt)
+        return call._replace(failure=None if call.answer else failure)
+
+    def _unanswered(self, order: Order, reviewer: Reviewer) -> Call:
+        rounds = self._briefing.loop.rounds
+        return Call(
+            key=order.key,
+            lens=order.lens,
+            label=order.label,
+            reviewer=as_asked(reviewer),
+            round=rounds[-1].number,
+            serial=len(rounds),
+            tree=rounds[-1].snapshot.tree,
+            files=order.files,
+        )
+
+    def _request(self, order: Order, reviewer: Reviewer) -> Request:
+        return Request(
+            reviewer=reviewer,
+            prompt=self._briefing.prompt(order, self._folder),
+            folder=self._folder,
+            scratch=self._scratch,
+            timeout=self._briefing.loop.settings.timeout,
+            command=self._desk.commands.get(reviewer.command, ""),
+            tell=lambda text: self._tell(Step.NOTE, order.label, text),
+        )
+
+    def _anchored(self, answer: Answer, earlier: Answer | None) -> Answer:
+        """A retry takes back none of the findings of the answer before it."""
+        titles = {claim.title for claim in answer.claims}
+        kept = [claim for claim in (earlier.claims if earlier else ()) if claim.title not in titles]
+        return answer._replace(claims=(*self._anchoring.of(answer.claims), *kept))
