@@ -232,3 +232,8 @@ def test_commands_are_stored_privately_and_only_while_the_loop_lives(m):
     assert "API_TOKEN=***" in m.report()["checks"][0]["output"]
     m.cli("cancel")
     assert not holders()
+
+
+def test_a_check_is_found_by_its_id_as_it_is_shown(m):
+    with_checks(m, {"id": "by\xa0eye", "executor": "manual"})
+    assert "Verified by by eye" in m.cli("confirm", "by eye").stdout

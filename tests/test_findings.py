@@ -95,3 +95,16 @@ def test_the_runners_output_fits_the_bash_tool_and_ends_with_the_next_step(m):
     assert len(output) <= 25_000 and "[REV-001]" in output and "more in the report" in output
     assert output.rstrip().endswith('disputed, because <evidence>".')
     assert "[REV-200]" in m.read(m.report()["report_file"])
+
+
+def test_a_secret_in_any_part_of_an_answer_is_masked_and_its_line_is_still_found(m):
+    secret = "sk-live-0123456789"
+    m.write({"shop.py": f"{BUGGY}KEY = '{secret}'\n"})
+    said = dict.fromkeys(("title", "quote", "problem", "fix", "reproduction"), secret)
+    m.reviewer(answer(finding(**said), summary=secret))
+    assert m.json("review", env={"SHOP_KEY": secret})["findings"][0]["line"] == 7
+    m.write({"more.py": "more = 1\n"})
+    m.reviewer(answer(earlier=[{"id": "REV-001", "status": "open", "reason": secret}]))
+    [found] = m.json("review", env={"SHOP_KEY": secret})["findings"]
+    assert found["rulings"][0]["reason"] == "***"
+    assert secret.encode() not in (m.root / ".git/review-loop/history.sqlite3").read_bytes()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from review_loop.core import globs
 from review_loop.core.words import Phase
-from review_loop.formats import criteria, diffs, options, replies, state, test_counts, text
+from review_loop.formats import criteria, diffs, lenses, options, replies, state, test_counts, text
 from review_loop.formats.messages import Refusal
 from support.parsers import PARSERS, pieces_of
 
@@ -113,6 +113,7 @@ def test_waiting_for_the_person_is_recognised(message, is_asking):
         "**Acceptance Criteria:**\r\n\r\n1. one\r\n2) two\r\n\r\nThanks.\r\n- no",
         "\ufeffAcceptance criteria\n---\n* [x] one\n* [ ] two",
         "Add it, with these acceptance criteria:\n\t•\xa0one\n\t•\xa0two",
+        "\x1b[1mAcceptance criteria\x1b[0m\r\x1b[32m1. one\x1b[0m\r2. two",
         "Definition of done:\nAll of these.\nAC-1: one\nAC-2: two",
         "```\n# Acceptance criteria\n- no\n```\n### Acceptance criteria (v2)\n[ ] one\n[ ] two",
     ],
@@ -173,3 +174,9 @@ def test_after_a_slash_command_quotes_group_and_the_task_is_exact():
 def test_globs(patterns, matched):
     paths = ["a.py", "src/b.py", "src/deep/c.py", "x.md"]
     assert [path for path in paths if globs.matches(path, patterns)] == matched
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_lens_reads_the_same_with_any_line_ends(newline):
+    lens = lenses.parse("x.md", newline.join(["---", "when: large", "paths: *.py", "---", "Text"]))
+    assert (lens.when, lens.paths, lens.text) == ("large", ("*.py",), "Text")

@@ -178,3 +178,10 @@ def test_doctor_gives_a_remedy_for_each_fault(m):
         "claude plugin install",
     )
     assert all(remedy in told for remedy in remedies)
+
+
+def test_from_a_subfolder_a_place_opens_from_there_and_json_keeps_the_roots_path(m):
+    m.write({"shop.py": BUGGY, "sub/new.py": "new = 1\n"})
+    m.reviewer(answer(finding()))
+    assert "  ../shop.py:6 " in m.cli("review", cwd="sub", code=1).stdout
+    assert m.json("show", cwd="sub")["findings"][0]["file"] == "shop.py"

@@ -14,12 +14,21 @@ PLAIN = '{\n  "rounds": 5,\n  "exclude": ["a//b", "/*c*/", "é,]"]\n}\n'
     [
         "\ufeff" + PLAIN,
         PLAIN.replace("\n", "\r\n"),
+        PLAIN.replace("5", "5.0"),
         PLAIN.encode("utf-16"),
         PLAIN.encode("utf-16-be"),
         PLAIN.replace("  ", "\xa0\xa0"),
         '// ours\n{"rounds": 5, /* five, "really" */ "exclude": ["a//b", "/*c*/", "é,]",], // x\n}',
     ],
-    ids=["bom", "crlf", "utf-16", "utf-16 with no bom", "no-break spaces", "comments and commas"],
+    ids=[
+        "bom",
+        "crlf",
+        "5.0",
+        "utf-16",
+        "utf-16 with no bom",
+        "no-break spaces",
+        "comments and commas",
+    ],
 )
 def test_settings_as_people_save_them(m, saved):
     m.write({".review-loop.json": saved})

@@ -13,7 +13,9 @@ def sizes(git: Git, names: Sequence[str]) -> dict[str, int]:
     """Of those that are blobs."""
     names = [name for name in names if "\n" not in name]
     asked = os.fsencode("".join(name + "\n" for name in names))
-    told = git("cat-file", "--batch-check=%(objecttype) %(namesize)", stdin=asked) if names else b""
+    told = (
+        git("cat-file", "--batch-check=%(objecttype) %(objectsize)", stdin=asked) if names else b""
+    )
     answers = (line.split(b" ") for line in told.split(b"\n"))
     return {
         name: int(a[1]) for name, a in zip(names, answers) if a[0] == b"blob" and a[-1].isdigit()

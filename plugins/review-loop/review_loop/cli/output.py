@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from ..core.records import Loop
+from ..core.words import Place
 from ..formats import terminal
 from ..formats.blocks import Block
 from ..formats.messages import Refusal
@@ -31,7 +32,11 @@ def of_loop(loop: Loop, form: str, code: int = 0, **more: object) -> Printed:
     """Its report. JSON also gets the fields in `more`."""
     from ..formats import document, report
 
-    data = {**more, **report.build(loop)}
+    data: report.Report = {**more, **report.build(loop)}
+    if form in ("", "text"):  # So that an editor can open `file:line` from this folder.
+        for finding in data["findings"]:
+            if finding["file"] and finding["place"] != Place.NOT_FOUND:
+                finding["file"] = os.path.relpath(os.path.join(loop.root, finding["file"]))
     if form != "sarif":
         return of_data(data, document.whole(data), form, code)
     from ..adapters.release import version

@@ -80,7 +80,7 @@ def _json_in(text: str) -> dict[str, Any]:
         if schema.too_deep(candidate):
             raise Refusal("answer-too-deep")
         try:
-            value = json.loads(candidate, strict=False)
+            value = json.loads(candidate, strict=False, parse_float=schema.number)
         except ValueError:
             continue
         if isinstance(value, dict):

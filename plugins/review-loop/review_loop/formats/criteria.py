@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..core.records import Criterion
-from .text import one_line
+from .text import clean, one_line
 
 _HEADINGS = (
     *("acceptance criteria", "acceptance criterion", "acceptance tests", "acceptance", "ac"),
@@ -28,7 +28,8 @@ def parse(task: str, first_number: int = 1) -> tuple[Criterion, ...]:
     items: list[list[str]] = []
     listing = fenced = spaced = False
     indent: int | None = None
-    for line in task.replace("\xa0", " ").expandtabs(4).lstrip("\ufeff").splitlines():
+    for line in task.replace("\xa0", " ").lstrip("\ufeff").splitlines():
+        line = clean(line).expandtabs(4)
         bare = line.strip()
         fenced ^= bare.startswith(("```", "~~~"))
         if not fenced and len(bare) < 200 and _is_heading(bare):

@@ -14,7 +14,7 @@ from .messages import PACKAGE, Refusal, data
 
 def parse(file: str, text: str) -> Lens:
     name = file.rpartition("/")[2][: -len(".md")]
-    text = text.replace("\r\n", "\n")
+    text = "\n".join(text.splitlines())
     fields, body = state.split(text)
     when = fields.get("when", When.ALWAYS)
     if name in (REREVIEW, REFUTE) or (name == CHANGE and when != When.ALWAYS):

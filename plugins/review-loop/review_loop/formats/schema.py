@@ -31,6 +31,11 @@ def load(name: str) -> Any:
     return json.loads(data("schemas", f"{name}.schema.json"))
 
 
+def number(text: str) -> float:
+    """For JSON Schema, 2.0 is an integer."""
+    return int(value) if (value := float(text)).is_integer() else value
+
+
 def too_deep(text: str) -> bool:
     depth = 0
     for token in re.finditer(STRING + r"|[][{}]", text):

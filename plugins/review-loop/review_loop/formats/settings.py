@@ -40,7 +40,9 @@ def parse(data: bytes, file: str, is_project: bool) -> Layer:
 
     try:
         text.encode()
-        layer: Layer = json.loads(text.rstrip() or "{}", object_pairs_hook=without_repeats)
+        layer: Layer = json.loads(
+            text.rstrip() or "{}", object_pairs_hook=without_repeats, parse_float=schema.number
+        )
     except UnicodeError as error:
         raise Refusal("settings-encoding", file=file) from error
     except ValueError as error:

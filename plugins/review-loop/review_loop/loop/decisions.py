@@ -45,7 +45,9 @@ def cancel(project: Project) -> tuple[str, Loop | None]:
 
 
 def _check_named(loop: Loop, name: str) -> Check | None:
-    return next((check for check in loop.plan if check.id == name), None)
+    """By its exact id, or else by the id as it is shown."""
+    shown = (check for check in loop.plan if one_line(check.id) == one_line(name))
+    return next((check for check in loop.plan if check.id == name), next(shown, None))
 
 
 def dismiss(project: Project, id: str, name: str, why: str) -> str:

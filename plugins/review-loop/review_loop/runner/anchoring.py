@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Any
 
 from ..adapters import changes, trees
 from ..core import anchors
 from ..core.records import Claim
-from ..formats.text import clean, decode_saved, mask, path_text
+from ..formats.text import clean, decode_saved, path_text
 from ..loop.briefing import Briefing
 from ..loop.desk import Desk
 
@@ -40,12 +38,7 @@ class Anchoring:
         for claim in claims:
             file = claim.file and self._path(claim.file)
             now, before = lines_of(file) if file else (None, None)
-            claim = anchors.anchor(claim._replace(file=file), now, before, self._reach)
-            texts = ("title", "quote", "problem", "fix", "excerpt")
-            masked: dict[str, Any] = {
-                name: mask(getattr(claim, name), os.environ) for name in texts
-            }
-            anchored.append(claim._replace(**masked))
+            anchored.append(anchors.anchor(claim._replace(file=file), now, before, self._reach))
         return anchored
 
     def _path(self, named: str) -> str:

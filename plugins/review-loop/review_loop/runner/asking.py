@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import time
+from typing import Any
 
 from ..adapters.reviewers import DRIVERS, codex_flags
 from ..adapters.reviewers.interface import Request, Response
@@ -10,7 +12,7 @@ from ..core.records import Answer, Call, Failure, Reviewer, Usage
 from ..core.words import Cause, Program
 from ..formats import answers, prompts
 from ..formats.messages import Refusal, say
-from ..formats.text import one_line
+from ..formats.text import mask, one_line
 from ..loop.briefing import Briefing, Order
 from ..loop.desk import Desk
 from .anchoring import Anchoring
@@ -27,6 +29,15 @@ def _charged(call: Call, response: Response, seconds: float) -> Call:
     old, new = call.usage, response.usage
     tokens = (old.input + new.input, old.cached + new.cached, old.output + new.output)
     return call._replace(usage=Usage(new.model, *tokens, seconds), confinement=response.confinement)
+
+
+def _masked(value: Any, field: str = "") -> Any:
+    """All that a reviewer wrote, without secrets. It comes after anchoring, which needs them."""
+    if hasattr(value, "_fields"):
+        return type(value)(*map(_masked, value, value._fields))
+    if isinstance(value, tuple):
+        return tuple(map(_masked, value))
+    return mask(value, os.environ) if type(value) is str and field != "file" else value
 
 
 class Asker:
@@ -58,11 +69,11 @@ class Asker:
             except Refusal as error:
                 problem = str(error)
             else:
-                call = call._replace(answer=self._anchored(answer, call.answer))
+                call = call._replace(answer=_masked(self._anchored(answer, call.answer)))
                 if not answer.lost_a_claim:
                     break
                 problem = " ".join(answer.rejected)
-            failure = Failure(Cause.INVALID, one_line(problem), reviewer.program)
+            failure = Failure(Cause.INVALID, one_line(_masked(problem)), reviewer.program)
             if not is_retry:
                 request.tell(say("retrying", problem=problem))
                 prompt = request.prompt + prompts.section("retry", problem=problem)

@@ -125,6 +125,6 @@ def _coverage(
             if not call.whole:
                 key = "gap-lost" if call.answer.read_everything else "gap-unread"
                 gaps.append(say(key, label=what, summary=one_line(call.answer.summary, 200)))
-    summary = mask(next(filter(None, summaries), ""), os.environ)
+    summary = next(filter(None, summaries), "")
     desk.update(lambda loop: rounds.amend(loop, left_out=tuple(dropped), summary=summary))
     return next(iter(failures), None), tuple(gaps)
