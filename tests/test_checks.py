@@ -33,7 +33,7 @@ def with_checks(m, *checks, options=()):
             "not_verified",
         ),
         ({"command": "python3 -m unittest"}, "unverified", "it ran no test", "not_verified"),
-        ({"command": "python3 -m unittest", "level": "static"}, "pass", None, "verified"),
+        ({"command": "echo no tests ran", "level": "static"}, "pass", None, "verified"),
         ({"command": "false", "optional": True}, "fail", None, "not_verified"),
         (
             {"command": "test $A = b -a -f config", "profile": {"A": "b"}, "context": "sub"},

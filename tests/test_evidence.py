@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.answers import BUGGY, FIXED, REPRODUCTION, answer, answer_data, finding
+from support.model import Fail
 
 CRITERIA = "Add a mean.\n\n## Acceptance criteria\n- [ ] It averages\n- [ ] It takes no prices\n"
 
@@ -74,6 +75,20 @@ def test_42_then_0_proves_the_fix_and_a_relapse_reopens_it(m):
     assert after(m, BUGGY + "# again\n", answer()) == ("open", "reproduced")
 
 
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_a_fix_that_only_satisfies_the_script_can_still_be_ruled_open(m, interrupted):
+    reproduced(m)
+    m.write({"shop.py": FIXED})
+    if interrupted:
+        m.reviewer(Fail(401))
+        m.round("REV-001: fixed", code=3)
+        assert "Not reviewed" in m.let_go()
+        m.resume()
+    assert after(m, FIXED, answer(rule={"REV-001": "open"})) == ("open", "fix_proven")
+    assert "mean([]) raises ZeroDivisionError" in m.prompts[-1]
+    assert m.report()["verdict"] == "changes_needed"
+
+
 def test_while_the_script_exits_42_only_a_withdrawal_with_a_reason_closes_it(m):
     reproduced(m)
     assert after(m, BUGGY + "# a\n", answer(rule={"REV-001": "resolved"})) == ("open", "reproduced")
@@ -112,3 +127,14 @@ def test_an_unmet_criterion_is_fixed_like_a_finding_and_verifies_nothing_by_itse
     m.write({"shop.py": FIXED})
     m.round("AC-2: fixed")
     assert "Passed (2 rounds). Not verified" in m.let_go()
+
+
+def test_a_dismissed_criterion_stops_blocking_and_is_never_verified(m):
+    unmet = answer(criteria={"AC-1": "met", "AC-2": "unmet"})
+    m.reviewer(unmet, unmet)
+    m.first_round("--check", "true", task=CRITERIA)
+    m.cli("dismiss", "ac-2", "dropped from the plan")
+    m.write({"shop.py": FIXED})
+    m.round()
+    assert (m.report()["verdict"], m.report()["verification"]) == ("passed", "not_verified")
+    assert "Dismissed by the person: AC-2 (dropped from the plan)." in m.report()["risks"]

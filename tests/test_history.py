@@ -1,12 +1,15 @@
 """History, and taking a loop up again."""
 
+import json
 import os
 import sqlite3
 
 import pytest
 
+from review_loop.core.codec import decode, encode
+from review_loop.core.records import Loop
 from support.answers import BUGGY, FIXED, answer, finding
-from support.machine import STATE
+from support.machine import CHECKOUT, STATE
 
 HISTORY = ".git/review-loop/history.sqlite3"
 
@@ -158,3 +161,24 @@ def test_old_snapshots_are_pruned_and_their_reports_are_kept(m):
     m.cli("cancel")
     assert len(os.listdir(m.root / ".git/review-loop/snapshots")) == 20
     assert m.json("show", first)["verdict"] == "passed"
+
+
+def test_a_history_of_the_first_format_opens_whole(m):
+    (m.root / HISTORY).parent.mkdir()
+    with sqlite3.connect(m.root / HISTORY) as db:
+        db.executescript((CHECKOUT / "tests/stored/history-1.sql").read_text())
+    [(id, record)] = rows(m, "SELECT id, record FROM loops")
+
+    def holds(now, then):
+        """Fields may have been added since, and none lost."""
+        if isinstance(then, dict):
+            return all(key in now and holds(now[key], value) for key, value in then.items())
+        if isinstance(then, list):
+            return len(now) == len(then) and all(map(holds, now, then))
+        return now == then
+
+    assert holds(encode(decode(Loop, json.loads(record))), json.loads(record))
+    report = m.json("show", id)
+    assert (report["verdict"], report["verification"]) == ("passed", "verified")
+    assert [f["status"] for f in report["findings"]] == ["resolved", "dismissed"]
+    assert report["findings"][0]["evidence"] == "fix_proven"

@@ -59,12 +59,21 @@ def hear(loop: Loop, replies: Iterable[Reply]) -> Loop:
 
 
 def to_judge(loop: Loop) -> list[Finding]:
-    """The open findings, less those that the current round itself raised on this tree."""
+    """The open findings, less those that the current round itself raised on this tree.
+
+    A fix that only its script has seen is judged too: it could be a special case for that script.
+    """
     round = loop.rounds[-1]
+
+    def is_unjudged(finding: Finding) -> bool:
+        ruled = any(r.status is Status.RESOLVED and not r.overruled for r in finding.rulings)
+        proof_is_new = finding.run is not None and finding.run.mark != round.since.mark
+        return finding.status is Status.RESOLVED and proof_is_new and not ruled
+
     return [
         f
         for f in loop.findings
-        if f.status is Status.OPEN
+        if (f.status is Status.OPEN or is_unjudged(f))
         and (f.round < round.number or f.mark != round.snapshot.mark or f.replies)
     ]
 
@@ -118,7 +127,7 @@ def _weigh(criterion: Criterion, answers: Sequence[Answer]) -> Criterion:
     said = [c for answer in answers for c in answer.criteria if c.id == criterion.id]
     order = [Met.UNMET, Met.MET, Met.UNVERIFIED]
     weightiest = min(said, key=lambda c: order.index(c.state), default=criterion)
-    return weightiest._replace(text=criterion.text)
+    return criterion._replace(state=weightiest.state, evidence=weightiest.evidence)
 
 
 def _enter(loop: Loop, call: Call, answer: Answer, dismissed: Sequence[Finding]) -> Loop:

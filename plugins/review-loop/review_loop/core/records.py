@@ -144,6 +144,11 @@ class Criterion(NamedTuple):
     text: str = ""
     state: Met = Met.UNVERIFIED
     evidence: str = ""
+    dismissal: str = ""
+
+    @property
+    def blocks(self) -> bool:
+        return self.state is Met.UNMET and not self.dismissal
 
 
 class Answer(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 from . import ledger, plan
 from .records import Failure, Loop, Round
-from .words import Cause, Due, Kind, Met, Outcome, Progress, Stage
+from .words import Cause, Due, Kind, Outcome, Progress, Stage
 
 MAX_ATTEMPTS = 3  # Runs of the runner on one round that keeps failing.
 
@@ -39,7 +39,7 @@ def blockers(loop: Loop) -> list[str]:
     """The ids of all that blocks: findings, unmet criteria and failing required checks."""
     return [
         *(finding.id for finding in ledger.blocking(loop)),
-        *(criterion.id for criterion in loop.criteria if criterion.state is Met.UNMET),
+        *(criterion.id for criterion in loop.criteria if criterion.blocks),
         *(check.id for check in plan.failing(loop)),
     ]
 

@@ -59,8 +59,9 @@ def rereview(loop: Loop, diff: str | None) -> str:
         text = section("fix-elsewhere")
     else:
         text = section("fix", diff=_data(diff, "diff")) if diff else section("no-fix")
-    text += section("ledger", findings=_entries(ledger.to_judge(loop)))
-    if closed := [f for f in loop.findings if f.status is not Status.OPEN]:
+    judged = ledger.to_judge(loop)
+    text += section("ledger", findings=_entries(judged))
+    if closed := [f for f in loop.findings if f.status is not Status.OPEN and f not in judged]:
         listed = "\n".join(f"{f.id} ({f.status}): {f.claim.title}" for f in closed[:MAX_LISTED])
         text += section("closed", findings=_data(listed))
     if reply := loop.rounds[-1].reply:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..core import ledger, plan, rounds
 from ..core.codec import digest
-from ..core.records import Call, Check, Finding, Loop
+from ..core.records import Call, Check, Criterion, Finding, Loop
 from ..core.verdict import awaits_ci, verdict, verification
 from ..core.words import Evidence, Place, Status
 from . import summary
@@ -38,7 +38,7 @@ def build(loop: Loop) -> Report:
                 _finding(loop, f, mark) for f, mark in zip(loop.findings, _fingerprints(loop))
             ],
             "checks": [_check(loop, check) for check in plan.applicable(loop)],
-            "criteria": [criterion._asdict() for criterion in loop.criteria],
+            "criteria": [{**c._asdict(), "dismissal": c.dismissal or None} for c in loop.criteria],
             "files": [path_text(path) for path in loop.files],
             "skipped": _skipped(loop),
             "triage": [
@@ -164,6 +164,7 @@ def _notes(loop: Loop) -> list[str]:
 
 def _risks(loop: Loop) -> list[str]:
     blocking = {finding.id for finding in ledger.blocking(loop)}
+    dismissible: list[Finding | Check | Criterion] = [*loop.findings, *loop.plan, *loop.criteria]
     groups = {
         "open": [f.id for f in loop.findings if f.status is Status.OPEN and f.id not in blocking],
         "unproven": [
@@ -171,10 +172,7 @@ def _risks(loop: Loop) -> list[str]:
             for f in loop.findings
             if f.status is Status.RESOLVED and f.evidence is not Evidence.FIX_PROVEN
         ],
-        "dismissed": [
-            *(f"{f.id} ({f.dismissal})" for f in loop.findings if f.dismissal),
-            *(f"{c.id} ({c.dismissal})" for c in loop.plan if c.dismissal),
-        ],
+        "dismissed": [f"{item.id} ({item.dismissal})" for item in dismissible if item.dismissal],
         "flaky": [check.id for check in loop.plan if plan.is_flaky(loop, check)],
     }
     risks = [say(f"risk-{kind}", ids=", ".join(ids)) for kind, ids in groups.items() if ids]

@@ -162,7 +162,7 @@ def open_items(loop: Loop) -> list[str]:
             lines.append(say("side-claude", text=one_line(finding.replies[-1].text)))
             lines.append(say("side-reviewer", text=one_line(reviewer or finding.claim.problem)))
     lines += [say("more-open", count=len(blocking) - MAX_LISTED)] * (len(blocking) > MAX_LISTED)
-    unmet = [criterion for criterion in loop.criteria if criterion.state is Met.UNMET]
+    unmet = [criterion for criterion in loop.criteria if criterion.blocks]
     return lines + [say("unmet", id=c.id, text=one_line(c.text)) for c in unmet[:MAX_LISTED]]
 
 

@@ -33,7 +33,7 @@ def stop(event: Event) -> Reply:
     if not (roots := event.roots()):
         return {}
     project = locate(roots[0])
-    if project.root != roots[0]:
+    if not os.path.samefile(project.root, roots[0]):  # On macOS, their case can differ.
         return _note(say("state-not-at-root", path=os.path.join(roots[0], STATE)))
     with project.lock():
         if (text := state_file.read(project.root)) is None:

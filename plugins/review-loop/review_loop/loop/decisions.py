@@ -58,13 +58,18 @@ def dismiss(project: Project, id: str, name: str, why: str) -> str:
         number = re.fullmatch(r"(?i)(?:rev-?)?0*([0-9]{1,6})", name)
         finding_id = f"REV-{int(number[1]):03}" if number else ""
         if check := _check_named(loop, name):
-            loop = loop._replace(
-                plan=tuple(c._replace(dismissal=why) if c == check else c for c in loop.plan)
-            )
+            checks = (c._replace(dismissal=why) if c == check else c for c in loop.plan)
+            loop = loop._replace(plan=tuple(checks))
         elif any(finding.id == finding_id for finding in loop.findings):
             loop, name = ledger.dismiss(loop, finding_id, why), finding_id
+        elif any(criterion.id == name.upper() for criterion in loop.criteria):
+            name = name.upper()
+            criteria = (c._replace(dismissal=why) if c.id == name else c for c in loop.criteria)
+            loop = loop._replace(criteria=tuple(criteria))
         else:
-            known = [finding.id for finding in loop.findings] + [check.id for check in loop.plan]
+            known = [
+                item.id for items in (loop.findings, loop.plan, loop.criteria) for item in items
+            ]
             raise Refusal("unknown-item", name=one_line(name, 60), known=some(known, 20) or "-")
         loop = ending.publish(desk, loop if desk.is_running() else desk.look(loop))
     desk.log("dismissed", item=name)
