@@ -182,3 +182,18 @@ def test_a_history_of_the_first_format_opens_whole(m):
     assert (report["verdict"], report["verification"]) == ("passed", "verified")
     assert [f["status"] for f in report["findings"]] == ["resolved", "dismissed"]
     assert report["findings"][0]["evidence"] == "fix_proven"
+
+
+@pytest.mark.parametrize("ending", ["verdict", "cancel"])
+def test_a_loop_follows_claude_to_a_branch_that_it_made(m, ending):
+    m.reviewer(answer(finding()))
+    m.start("--rounds", "1")
+    m.git("checkout", "-q", "-b", "mean")
+    m.commit({"shop.py": BUGGY})
+    if ending == "cancel":
+        m.cli("cancel")
+    else:
+        m.round()
+        assert "--continue" in m.let_go()
+    assert "continuing" in m.resume()
+    assert [loop["branch"] for loop in m.json("history")] == ["mean"]

@@ -61,7 +61,7 @@ class History:
         row = (
             loop.id,
             digest(loop.root),
-            digest(loop.head.branch),
+            digest(loop.branch),
             loop.series,
             json.dumps(encode(loop)),
         )

@@ -17,7 +17,7 @@ from ..adapters.reviewers.interface import inquire
 from ..core.records import Reviewer, Settings
 from ..core.words import Cause, Program
 from ..formats import settings, summary
-from ..formats.blocks import Table
+from ..formats.blocks import Block, Heading, Table
 from ..formats.messages import Refusal, say
 from ..formats.options import Options
 from ..formats.text import one_line, some
@@ -38,9 +38,11 @@ class Row(NamedTuple):
 
 def doctor(project: Project, given: Options) -> Printed:
     found = list(_examine(project))
-    table = Table(say("columns-doctor"), found)
-    code = int(any(row.state == FAULT for row in found))
-    return output.of_data([row._asdict() for row in found], [table], given.get("format"), code)
+    states = [row.state for row in found]
+    title = say("doctor-title", faults=states.count(FAULT), warnings=states.count(WARNING))
+    blocks: list[Block] = [Heading(2, title), Table(say("columns-doctor"), found)]
+    code = int(FAULT in states)
+    return output.of_data([row._asdict() for row in found], blocks, given.get("format"), code)
 
 
 def _examine(project: Project) -> Iterator[Row]:

@@ -31,7 +31,7 @@ def history(project: Project, given: Options) -> Printed:
             "verification": verification(loop),
             "rounds": len(rounds.spent(loop)),
             "findings": len(loop.findings),
-            "branch": clean(loop.head.branch),
+            "branch": clean(loop.branch),
             "task": one_line(loop.task, 60) or loop.scope,
             "ended": loop.ending is not None,
             "started_at": loop.started_at,

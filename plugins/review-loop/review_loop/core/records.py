@@ -265,6 +265,7 @@ class Loop(NamedTuple):
     base: Snapshot
     origin: str = ""  # The tree that settings, lenses and rules come from.
     head: Head = Head()
+    branch: str = ""  # Where the work now is, since Claude may make a branch for it.
     series: str = ""  # Set by `review`, whose runs on one series share a ledger.
     request: str = ""  # The prompt that started or last resumed the loop.
     instructions: tuple[str, ...] = ()

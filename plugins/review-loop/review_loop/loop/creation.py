@@ -34,8 +34,10 @@ def _create(desk: Desk, task: str, scope: str, layer: Layer, options: Options) -
     now = timestamp()
     loop = Loop(desk.id, desk.project.root, now, checked_task(task), scope, Snapshot())
     loop = configure.with_settings(desk, loop, layer, options.layer)
+    head = heads.current(desk.project)
     return loop._replace(
-        head=heads.current(desk.project),
+        head=head,
+        branch=head.branch,
         listening_since=now,
         criteria=criteria.parse(task),
         plan=tuple(configure.checks(desk.project, layer, options, desk.commands)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from ..adapters import files, objects, state_file
+from ..adapters import files, heads, objects, state_file
 from ..adapters.history import History
 from ..adapters.project import PROMPT, RUNNER, STATE, Project, session_pointer, timestamp
 from ..core.records import Loop
@@ -19,6 +19,8 @@ from .desk import Desk
 def publish(desk: Desk, loop: Loop, create: bool = False) -> Loop:
     """Save the record, the review file (which only the runner creates) and the history."""
     project, is_live = desk.project, os.path.isdir(desk.path())
+    if is_live and not (loop.series or heads.took_in_other_work(project, loop)):
+        loop = loop._replace(branch=heads.branch(project))
     if (create or loop.report_path) and not loop.series:
         places = [loop.review_file, project.store("reports", os.path.basename(loop.review_file))]
         if not files.is_inside(os.path.dirname(project.path(loop.review_file)), project.root):
