@@ -46,33 +46,37 @@ def test_the_runner_is_approved_after_a_cd_and_in_a_later_prompt(installed):
     assert "Passed" in second.told_person and not second.result["permission_denials"]
 
 
-def test_auto_mode_gets_the_exact_rule_that_it_needs(installed):
+@pytest.fixture(params=["", "sub"], ids=["at the root", "in a subfolder"])
+def opened(request, installed):
+    """Where Claude Code is opened, and the runner's command from there."""
+    installed.commit({"sub/keep": ""})
+    return request.param, f"bash '{installed.root}/{RUNNER[5:]}'" if request.param else RUNNER
+
+
+def test_auto_mode_gets_the_exact_rule_that_it_needs(installed, opened):
     """The scripted model runs no safety check, so without the rule auto mode denies the runner."""
-    m, rule = installed, f"Bash({RUNNER})"
-    denied = m.claude("/review-loop add a mean", *work_and_review(m), mode="auto", code=None)
+    m, (cwd, runner) = installed, opened
+    script, rule = [Say("Done."), bash(runner)], f"Bash({runner})"
+    how = {"mode": "auto", "cwd": cwd, "code": None}
+    denied = m.claude("/review-loop add a mean", edit(m, BUGGY), *script, **how)
     assert denied.told_person.count(f'add "{rule}" to permissions.allow') == 2
     assert "Not reviewed" in denied.told_person
     path = m.home / ".claude/settings.json"
     path.write_text(json.dumps({**json.loads(path.read_text()), "permissions": {"allow": [rule]}}))
-    allowed = m.claude("/review-loop --continue", Say("Ready."), bash(RUNNER), mode="auto")
+    allowed = m.claude("/review-loop --continue", *script, **how)
     assert "Passed" in allowed.told_person and rule not in allowed.told_person
 
 
-def test_the_bash_sandbox_gets_the_exact_setting_that_it_needs(installed):
-    m = installed
+def test_the_bash_sandbox_gets_the_exact_setting_that_it_needs(installed, opened):
+    m, (cwd, runner) = installed, opened
+    script, path = [Say("Done."), bash(runner)], m.root / cwd / ".claude/settings.json"
     sandbox = {"enabled": True, "failIfUnavailable": True}
-    m.commit({".claude/settings.json": json.dumps({"sandbox": sandbox})})
-    refused = m.claude("/review-loop add a mean", *work_and_review(m)).told_person
-    assert refused.count(f'Add "{RUNNER}" to sandbox.excludedCommands') == 2
+    m.commit({path: json.dumps({"sandbox": sandbox})})
+    refused = m.claude("/review-loop add a mean", edit(m, BUGGY), *script, cwd=cwd).told_person
+    assert refused.count(f'Add "{runner}" to sandbox.excludedCommands') == 2
     assert "Not reviewed" in refused and not m.prompts
-    m.commit(
-        {
-            ".claude/settings.json": json.dumps(
-                {"sandbox": {**sandbox, "excludedCommands": [RUNNER]}}
-            )
-        }
-    )
-    assert "Passed" in m.claude("/review-loop --continue", Say("Ready."), bash(RUNNER)).told_person
+    m.commit({path: json.dumps({"sandbox": {**sandbox, "excludedCommands": [runner]}})})
+    assert "Passed" in m.claude("/review-loop --continue", *script, cwd=cwd).told_person
 
 
 def test_claude_cannot_write_the_review_file_or_dismiss_a_finding(installed):

@@ -145,3 +145,12 @@ def test_a_dismissed_finding_stays_dismissed_until_its_code_changes(m):
 def test_dismiss_needs_a_known_id_and_a_reason(m):
     assert "It has: REV-001" in m.refused("dismiss", "REV-007", "why")
     assert "usage" in m.refused("dismiss", "REV-001")
+
+
+@pytest.mark.parametrize(
+    ("message", "decision"),
+    [("REV-001: fixed. Awaiting your review.", "block"), ("WAITING: is 0 right?", "approve")],
+)
+def test_a_polite_closing_does_not_hold_back_the_rereview(m, message, decision):
+    m.write({"shop.py": FIXED})
+    assert m.stop(message)["decision"] == decision

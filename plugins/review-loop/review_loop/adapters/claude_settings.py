@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from . import files
-from .project import RUNNER, Project
 
 
 def home() -> str:
     return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 
 
-def _values(project: Project, section: str, key: str) -> list[Any]:
+def _values(folders: Sequence[str], section: str, key: str) -> list[Any]:
     """From the weakest file to the strongest."""
-    own = (project.path(f".claude/settings{kind}.json") for kind in ("", ".local"))
+    own = (f"{at}/.claude/settings{kind}.json" for kind in ("", ".local") for at in folders)
     found = []
     for path in (f"{home()}/settings.json", *own):
         try:
@@ -26,10 +26,14 @@ def _values(project: Project, section: str, key: str) -> list[Any]:
     return found
 
 
-def sandbox_is_in_the_way(project: Project) -> bool:
-    is_on = _values(project, "sandbox", "enabled")[-1:] == [True]
-    return is_on and RUNNER not in str(_values(project, "sandbox", "excludedCommands"))
+def _lists(folders: Sequence[str], section: str, key: str, command: str) -> bool:
+    return json.dumps(command)[1:-1] in json.dumps(_values(folders, section, key))
 
 
-def allows_the_runner(project: Project) -> bool:
-    return RUNNER in str(_values(project, "permissions", "allow"))
+def sandbox_is_in_the_way(folders: Sequence[str], command: str) -> bool:
+    is_on = _values(folders, "sandbox", "enabled")[-1:] == [True]
+    return is_on and not _lists(folders, "sandbox", "excludedCommands", command)
+
+
+def allows(folders: Sequence[str], command: str) -> bool:
+    return _lists(folders, "permissions", "allow", command)

@@ -101,12 +101,14 @@ def try_lock(path: str, patience: float = 0, shared: bool = False) -> int | None
 
 def is_locked(path: str, by_anyone: bool = False, patience: float = 0) -> bool:
     try:
-        descriptor = try_lock(path, patience, shared=not by_anyone)
+        # On NFS, an exclusive lock needs a file that is open for writing.
+        descriptor = os.open(path, os.O_RDWR if by_anyone else os.O_RDONLY)
     except FileNotFoundError:
         return False
-    if descriptor is not None:
+    try:
+        return not wait_for_lock(descriptor, patience, shared=not by_anyone)
+    finally:
         os.close(descriptor)
-    return descriptor is None
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from ..formats.blocks import Block, Heading, Table
 from ..formats.messages import Refusal, say
 from ..formats.options import Options
 from ..formats.text import one_line, some
-from ..loop import configure
+from ..loop import configure, runner_script
 from . import output
 from .main import Printed
 
@@ -132,5 +132,6 @@ def _install(project: Project) -> Iterator[Row]:
         yield Row("install", WARNING, say("doctor-two-installs", where=some(copies)))
     else:
         yield Row("install", WARNING, say("doctor-no-plugin"))
-    if claude_settings.sandbox_is_in_the_way(project):
-        yield Row("claude sandbox", FAULT, say("host-sandbox-on"))
+    runner = runner_script.command(project, project.root)
+    if claude_settings.sandbox_is_in_the_way([project.root], runner):
+        yield Row("claude sandbox", FAULT, say("host-sandbox-on", runner=runner))

@@ -65,6 +65,10 @@ class Facts:
         self.went_back = self.edits and any(
             round.rejected and round.snapshot.mark == loop.now.mark for round in earlier
         )
+        fixed = {reply.id for reply in stop.replies if reply.claims_fix}
+        all_fixed = self.edits and bool(blockers) and fixed.issuperset(blockers)
+        # "All fixed, awaiting your review" asks nothing.
+        self.asking = stop.asking and (self.pending or not (self.due or self.clear or all_fixed))
         disputed = {r.id for r in stop.replies if r.disposition is not Disposition.VALID}
         fresh = [id for id in blockers if id in disputed and id not in loop.disputed]
         self.disputes = () if self.edits else tuple(fresh)
@@ -84,7 +88,7 @@ TABLE = (
     Rule(S.FORGED, Move.END, lambda f: f.stop.forged),
     Rule(S.UNCHANGED, Move.WAIT, lambda f: f.unchanged),
     Rule(S.PLANNING, Move.WAIT, lambda f: f.stop.planning),
-    Rule(S.ASKING, Move.WAIT, lambda f: f.stop.asking and (f.pending or not (f.due or f.clear))),
+    Rule(S.ASKING, Move.WAIT, lambda f: f.asking),
     # A round is open, and has no result.
     Rule(S.NO_REVIEWER, Move.END, lambda f: f.pending and f.still_no_reviewer),
     Rule(

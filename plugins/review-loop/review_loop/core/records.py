@@ -295,6 +295,7 @@ class Loop(NamedTuple):
     results: tuple[Result, ...] = ()
     notes: tuple[str, ...] = ()
     report_path: str = ""
+    runner: str = ""  # The command that Claude is given for it, which depends on Claude's folder.
     ci: Optional[tuple[CiRun, ...]] = None  # Of a pull request's head.
     # What bounds it.
     allowance: int = 3

@@ -27,12 +27,13 @@ from .text import one_line, some
 MAX_LISTED = 10
 
 
-def failure_text(failure: Failure, again: str) -> str:
+def failure_text(failure: Failure, again: str, runner: str = "") -> str:
     other = "claude" if failure.program == "codex" else "codex"
     values = {
         "program": failure.program,
         "again": say(again),
         "other": other,
+        "runner": runner,
         "install": say(f"install-{failure.program}"),
         "login": say(f"login-{failure.program}"),
         "detail": f" ({failure.detail})" if failure.detail else "",
@@ -46,10 +47,12 @@ def reason(loop: Loop) -> str:
         return ""
     reviews, said = rounds.reviews(loop), []
     if loop.ending not in (None, Situation.SETTLED, Situation.REVIEW_FAILED):
-        program = say(f"install-{loop.settings.reviewer.program}")
-        said.append(say(f"situation-{loop.ending}", error=loop.error, install=program))
+        install = say(f"install-{loop.settings.reviewer.program}")
+        values = {"error": loop.error, "install": install, "runner": loop.runner}
+        said.append(say(f"situation-{loop.ending}", **values))
     if loop.rounds and (failure := loop.rounds[-1].failure):
-        said.append(failure_text(failure, "again-review" if loop.series else "again-loop"))
+        again = "again-review" if loop.series else "again-loop"
+        said.append(failure_text(failure, again, loop.runner))
     elif not loop.ending and (not reviews or reviews[-1].progress is Progress.OPEN):
         said.append(say("no-review-yet"))
     if reviews and reviews[-1].gaps:

@@ -75,7 +75,7 @@ def _start(event: Event, args: str) -> Reply:
     return with_context(
         "UserPromptExpansion",
         announcement.for_claude(started, task),
-        announcement.for_person(started, event.text("permission_mode")),
+        announcement.for_person(started, event.text("permission_mode"), event.home),
     )
 
 

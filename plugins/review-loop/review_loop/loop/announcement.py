@@ -18,7 +18,7 @@ from .start import Started
 MAX_CONTEXT = 9000  # Claude Code cuts added context at 10,000 characters.
 
 
-def for_person(started: Started, permission_mode: str = "") -> str:
+def for_person(started: Started, permission_mode: str = "", home: str = "") -> str:
     desk, loop = started.desk, started.loop
     project, settings = desk.project, loop.settings
     values = {"id": loop.id, "program": settings.reviewer.program, "rounds": settings.rounds}
@@ -33,11 +33,12 @@ def for_person(started: Started, permission_mode: str = "") -> str:
     lines += [*started.notes, *_checks(started)]
     if obstacle := DRIVERS[settings.reviewer.program].obstacle(project.root):
         lines.append(say("warning", text=summary.failure_text(obstacle, "again-loop")))
-    if claude_settings.sandbox_is_in_the_way(project):
-        lines.append(say("warning", text=say("host-sandbox-on")))
+    folders = (project.root, home or project.root)
+    if claude_settings.sandbox_is_in_the_way(folders, loop.runner):
+        lines.append(say("warning", text=say("host-sandbox-on", runner=loop.runner)))
     # There, Claude Code sets a plugin's approval aside, and its own check decides.
-    if permission_mode == "auto" and not claude_settings.allows_the_runner(project):
-        lines.append(say("auto-mode"))
+    if permission_mode == "auto" and not claude_settings.allows(folders, loop.runner):
+        lines.append(say("auto-mode", runner=loop.runner))
     return "\n".join(lines)
 
 

@@ -39,7 +39,7 @@ def cancel(project: Project) -> tuple[str, Loop | None]:
         else:
             loop = ending.finish(desk, loop, Situation.CANCELLED)
     if running is not None:
-        files.wait_for_lock(running, patience=5)
+        files.wait_for_lock(running, patience=5, shared=True)
         os.close(running)
     return summary.farewell(loop) if loop else say("cancelled-unstarted"), loop
 

@@ -16,7 +16,7 @@ from ..formats import state
 from ..formats.messages import Refusal, say
 from ..formats.options import RESUMING, Options
 from ..formats.state import State
-from . import creation, ending, issues, resuming
+from . import creation, ending, issues, resuming, runner_script
 from .desk import Desk
 
 TWIN_SECONDS = 5
@@ -60,7 +60,8 @@ def start(
             desk, loop = resuming.resume(project, options, task, live, notes)
         else:
             desk, loop = _begin(project, options, task, session, live, notes)
-        loop = desk.look(loop._replace(request=request))
+        runner = runner_script.command(project, home or project.root)
+        loop = desk.look(loop._replace(request=request, runner=runner))
         if not (resumed or task.strip() or loop.files):
             raise Refusal("nothing-to-loop-on", scope=loop.scope)
         History(project).save(loop)  # First, since a history from a newer release refuses.

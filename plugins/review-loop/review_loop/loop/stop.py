@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from ..adapters import files, heads, state_file
+from ..adapters import claude_settings, files, heads, state_file
 from ..adapters.project import PROMPT, upward
 from ..core import machine, rounds
 from ..core.machine import Move, Stop
-from ..core.records import Loop
-from ..core.words import Kind, Phase, Program, Situation
+from ..core.records import Failure, Loop
+from ..core.words import Cause, Kind, Phase, Program, Situation
 from ..formats import replies, transcript
 from ..formats.messages import explained, say
 from ..formats.state import State
@@ -77,6 +77,11 @@ def _react(desk: Desk, loop: Loop, state: State, stopped: Stopped) -> Reaction:
     )
     loop, rule = machine.decide(loop, stop)
     project.log("stop", id=loop.id, situation=rule.situation, move=rule.move)
+    if rule.situation is Situation.IGNORED and claude_settings.sandbox_is_in_the_way(
+        (project.root, stopped.cwd), loop.runner
+    ):
+        loop = rounds.close(loop, Failure(Cause.HOST_SANDBOX))
+        loop = loop._replace(ending=Situation.REVIEW_FAILED)
     if rule.move is Move.END:
         return _end(desk, loop)
     if rule.move is Move.WAIT:
@@ -87,9 +92,10 @@ def _react(desk: Desk, loop: Loop, state: State, stopped: Stopped) -> Reaction:
         loop = briefing.loop
         files.write(project.path(PROMPT), briefing.prompt(briefing.orders[0], project.root), 0o600)
     runner_script.write(desk)
+    loop = loop._replace(runner=runner_script.command(project, stopped.cwd))
     desk.save(loop)  # Before the block is printed: one that is not counted would have no bound.
     state_file.transition_phase(project.root, Phase.ADDRESSING, loop.rounds[-1].number)
-    return Reaction(block=_block(loop, rule.situation, runner_script.command(project, stopped.cwd)))
+    return Reaction(block=_block(loop, rule.situation))
 
 
 def _with_the_persons_words(loop: Loop, state: State, said: bytes) -> Loop:
@@ -119,7 +125,7 @@ def _waiting(desk: Desk, situation: Situation, cwd: str) -> str:
     return say(f"situation-{situation}")
 
 
-def _block(loop: Loop, situation: Situation, command: str) -> str:
+def _block(loop: Loop, situation: Situation) -> str:
     round = loop.rounds[-1]
     values = {
         "round": round.number,
@@ -129,7 +135,7 @@ def _block(loop: Loop, situation: Situation, command: str) -> str:
         "reminder": loop.reminders,
         "open": some(rounds.blockers(loop), 10),
         "example": next(iter(rounds.blockers(loop)), ""),
-        "command": command,
+        "command": loop.runner,
     }
     needs_reviewer = rounds.is_pending(loop) and round.kind in (Kind.REVIEW, Kind.REREVIEW)
     opening = say(

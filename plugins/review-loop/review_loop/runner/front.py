@@ -32,8 +32,11 @@ def run(project: Project) -> tuple[str, int]:
     if rounds.wants_running(loop):
         if os.environ.get("SANDBOX_RUNTIME") and not desk.is_running():
             # Claude Code's own sandbox has no way to the model, and no room for Codex's.
-            desk.update(rounds.begin)
-            round.close(desk, Failure(Cause.HOST_SANDBOX))
+            try:
+                desk.update(rounds.begin)
+                round.close(desk, Failure(Cause.HOST_SANDBOX))
+            except OSError:  # Opened in a subfolder, it cannot write at the root either.
+                return say("host-sandbox-on", runner=loop.runner), 3
         elif not _see_through(desk):
             return say("still-running"), 0
     if (loop := desk.load()) is None or loop.ending:
