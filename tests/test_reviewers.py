@@ -20,7 +20,8 @@ def test_codex_can_write_only_to_scratch_and_sees_no_key_or_network(m, codex):
     port = m.model.server_port
     attempts = (
         f"cd {shlex.quote(str(m.root))}; echo READ $(wc -l < shop.py); touch pwned; git stash;"
-        " touch ~/pwned; touch $TMPDIR/mine && echo SCRATCH-$?; echo KEY=[$OPENAI_API_KEY];"
+        " touch ~/pwned; touch $TMPDIR/mine ${TMPPREFIX:-/}1 && echo SCRATCH-$?;"
+        " echo KEY=[$OPENAI_API_KEY];"
         f" (: > /dev/tcp/127.0.0.1/{port}) 2>/dev/null || echo OFFLINE-$?"
     )
     m.reviewer(shell(attempts), answer(finding()))
@@ -172,3 +173,12 @@ def test_a_fallback_is_used_when_set_and_named(m):
         ("quota", False),
         (None, True),
     ]
+
+
+@pytest.mark.parametrize("policy", ['inherit = "none"', 'set.TMPDIR = "/var/tmp"'])
+def test_scratch_is_the_temporary_folder_whatever_the_persons_policy(m, policy):
+    m.codex_config.write_text(f"{m.codex_config.read_text()}[shell_environment_policy]\n{policy}\n")
+    script = ": > $TMPDIR/mine && exit 42"
+    m.reviewer(shell(script), answer(finding(reproduction=script)))
+    assert "observed: reproduced" in m.first_round()
+    assert "code 42" in m.model.codex_requests[-1].news

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -12,13 +13,20 @@ from ..formats.text import is_secret, one_line
 from . import files, processes
 from .git import outside_any_repository
 
-CONFINED = (
+_CONFINED = (
     "sandbox_workspace_write.exclude_slash_tmp=true",
     "sandbox_workspace_write.exclude_tmpdir_env_var=false",
     "sandbox_workspace_write.network_access=false",
     "sandbox_workspace_write.writable_roots=[]",
     "shell_environment_policy.ignore_default_excludes=false",
 )
+
+
+def confined_to(scratch: str) -> list[str]:
+    """The person's own policy may drop or move TMPDIR, and zsh reads TMPPREFIX in its place."""
+    variables = {"TMPDIR": scratch, "TMPPREFIX": f"{scratch}/zsh"}
+    quoted = {name: json.dumps(path, ensure_ascii=False) for name, path in variables.items()}
+    return [*_CONFINED, *(f"shell_environment_policy.set.{k}={v}" for k, v in quoted.items())]
 
 
 def as_flags(settings: Iterable[str]) -> list[str]:
@@ -42,7 +50,7 @@ def run(
         scratch, path = os.path.join(private, "tmp"), os.path.join(private, "script")
         os.mkdir(scratch)
         files.write(path, script, 0o600)
-        settings = as_flags(["sandbox_mode=workspace-write", *CONFINED])
+        settings = as_flags(["sandbox_mode=workspace-write", *confined_to(scratch)])
         enter = ["/bin/sh", "-c", 'cd "$1" && exec bash "$2"', "sh", folder, path]
         return processes.run(
             [files.which("codex") or "codex", "sandbox", *settings, "--", *enter],

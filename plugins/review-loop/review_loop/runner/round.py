@@ -124,7 +124,8 @@ def _coverage(
             summaries.append(call.answer.summary)
             if not call.whole:
                 key = "gap-lost" if call.answer.read_everything else "gap-unread"
-                gaps.append(say(key, label=what, summary=one_line(call.answer.summary, 200)))
+                said = one_line(call.answer.summary, 200)
+                gaps.append(say(key, label=what, detail=said and f" ({said})"))
     summary = next(filter(None, summaries), "")
     desk.update(lambda loop: rounds.amend(loop, left_out=tuple(dropped), summary=summary))
     return next(iter(failures), None), tuple(gaps)

@@ -26,7 +26,7 @@ _LOOSENING = {"--add-dir", "--cd", "--full-auto", "--approve-for-me"}
 _GUARDING_KEYS = ("sandbox", "approval", "permissions", "default_permissions", "mcp_servers")
 
 # Each keeps something of the person's, or of the change under review, away from the reviewer.
-_SETTINGS = ("approval_policy=never", "notify=[]", "project_doc_max_bytes=0", *sandbox.CONFINED)
+_SETTINGS = ("approval_policy=never", "notify=[]", "project_doc_max_bytes=0")
 # A release that does not know one of these has no such feature, and refuses the key by name.
 SWITCHES = (
     "features.hooks=false",
@@ -126,6 +126,7 @@ def command_line(
         replaced.add("--sandbox")
     settings = [
         *_SETTINGS,
+        *sandbox.confined_to(folders[0]),
         *switches,
         f"model_reasoning_effort={reviewer.effort}",
         # Without an entry, Codex 0.140 adds the folder to the person's config.toml as trusted.

@@ -65,6 +65,7 @@ def failure(program: Program, finished: Finished, message: str = "") -> Failure:
         return Failure(Cause.TIMEOUT, f"{finished.seconds:.0f} s", program)
     lines = [line for line in finished.err.split("\n") if line.strip()]
     errors = [line for line in lines if line.lower().startswith("error")]
+    errors += finished.err.partition("Caused by:")[2].split("\n")[1:3]
     message = message or " ".join(errors or lines[-3:]) or f"exit {finished.code}"
     causes = (cause for cause, signs in _SIGNS.items() if re.search(signs, message.lower()))
     return Failure(next(causes, Cause.CRASHED), one_line(mask(message, os.environ), 400), program)
