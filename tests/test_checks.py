@@ -112,7 +112,9 @@ def test_files_that_a_check_makes_are_not_edits(m):
     assert "stale" not in m.round()
     m.write({"shop.py": FIXED, "out/data": "from Claude's own run"})
     m.round()
-    assert "Passed (2 rounds, 1 resolved). Verified" in m.let_go() and runs(m) == 2
+    message = m.let_go()
+    assert "Passed (2 rounds, 1 resolved). Verified" in message and runs(m) == 2
+    assert "Taken for a check's output, and not read: made.py." in message
     assert m.report()["files"] == ["out/.keep", "shop.py"]
     m.write({"made.py": "now someone's work"})
     assert m.json("status")["edited_since_review"] == 1
@@ -237,3 +239,15 @@ def test_commands_are_stored_privately_and_only_while_the_loop_lives(m):
 def test_a_check_is_found_by_its_id_as_it_is_shown(m):
     with_checks(m, {"id": "by\xa0eye", "executor": "manual"})
     assert "Verified by by eye" in m.cli("confirm", "by eye").stdout
+
+
+def test_a_file_written_during_the_review_is_not_taken_for_a_final_checks_output(m):
+    def write_and_answer(_):
+        m.write({"late.py": "late = 1\n"})
+        return answer()
+
+    m.reviewer(write_and_answer)
+    assert "stale" in with_checks(m, {"command": "test -f late.py", "when": "final"})["reason"]
+    assert m.report()["files"] == ["late.py", "shop.py"]
+    (m.root / "late.py").unlink()
+    assert m.report()["verification"] == "not_verified"

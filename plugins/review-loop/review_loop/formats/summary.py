@@ -135,6 +135,9 @@ def headline(loop: Loop) -> str:
     counts = [say("tally-rounds", count=spent)] * bool(spent) + _tally(loop)
     said = [f"{text} ({', '.join(counts)})." if counts else text + ".", reason(loop)]
     said += [_verification_text(loop)] * (outcome is not Verdict.CANCELLED)
+    # We cannot tell who wrote a file while a check ran, so what could be work is said aloud.
+    unread = [path for path, blobs in loop.check_output.items() if blobs and path not in loop.files]
+    said += [say("taken-for-output", files=some(unread, 3))] * bool(unread)
     red = [run.name for run in loop.ci or () if run.required and run.state is CiState.FAIL]
     said += [say("ci-fails", names=some(red))] * bool(red)
     loose = {Confinement.LOOSENED, Confinement.NONE} & {

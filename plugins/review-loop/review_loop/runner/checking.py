@@ -23,6 +23,8 @@ _NOT_FOUND, _NOT_EXECUTABLE, _NO_TESTS_COLLECTED = 127, 126, 5
 
 
 def run(desk: Desk, tell: Tell, final: bool) -> None:
+    if final and any(check.final for check in plan.owed(desk.current())):
+        desk.update(desk.look)  # The review took minutes, and a result belongs to one tree.
     for check in [check for check in plan.owed(desk.current()) if check.final == final]:
         job = say("job-check", id=check.id)
         tell(Step.BEGIN, job, say("job-began"))
