@@ -1,5 +1,7 @@
 import signal
 
+import pytest
+
 from support.answers import BUGGY, answer, finding, lens_of
 from support.gate import Gate
 from support.machine import RUNNER, wait_until
@@ -134,3 +136,22 @@ def test_a_second_runner_and_status_follow_attach_to_the_first(m):
     assert "[REV-001]" in second.stdout.read() and "[REV-001]" in follower.stdout.read()
     assert "[REV-001]" in m.runner() and len(m.prompts) == 1
     assert m.json("status")["active"]
+
+
+@pytest.mark.parametrize("whose", ["the project's", "the person's"])
+def test_excluding_what_could_not_be_read_lets_the_loop_go_on(m, whose):
+    m.start()
+    m.write({"shop.py": BUGGY, "dump.sql": "a\n" * 3_000_000})
+    m.round()
+    assert "--continue --replan" in m.let_go()
+    (m.settings if whose == "the project's" else m.own_settings)(exclude=["dump.sql"])
+    m.resume("--replan")
+    m.round()
+    assert "Passed" in m.let_go()
+
+
+def test_a_higher_max_calls_runs_only_the_lens_that_was_left_out(m):
+    m.write({"page.html": "<p>Hello</p>\n"})
+    for _ in range(2):
+        assert "ux left out" in m.json("review", "--max-calls", "1")["skipped"][0]["reason"]
+    assert m.json("review")["skipped"] == [] and m.lenses == ["change", "ux"]

@@ -251,3 +251,12 @@ def test_a_file_written_during_the_review_is_not_taken_for_a_final_checks_output
     assert m.report()["files"] == ["late.py", "shop.py"]
     (m.root / "late.py").unlink()
     assert m.report()["verification"] == "not_verified"
+
+
+def test_init_in_mid_loop_lets_the_waiting_check_run_and_adds_none(m):
+    m.settings(checks=[{"id": "test", "command": COUNTED}])
+    assert "/review-loop:init" in m.start()
+    m.settings(checks=[{"id": "test", "command": COUNTED}, {"id": "new", "command": "false"}])
+    m.cli("init")
+    m.round()
+    assert "Verified by test." in m.let_go() and runs(m) == 1

@@ -194,6 +194,8 @@ def test_every_loop_ends_within_its_bounds_and_never_lies(first_seed):
             assert len(rounds.spent(world.loop)) <= world.loop.allowance, seed
             assert world.calls <= allowed * rounds.MAX_ATTEMPTS, seed
             assert world.blocks <= (allowed + 1) * 4 * (2 + checks), seed
+            # A start or a resume always gets somewhere, unless there is nothing to do.
+            assert world.blocks or world.loop.ending in ("settled", "head_moved", "forged"), seed
             situations |= world.situations
     assert situations == {rule.situation for rule in machine.TABLE}
 

@@ -95,3 +95,10 @@ def test_the_published_schemas_are_valid(name):
     schema = json.loads((PLUGIN / f"review_loop/data/schemas/{name}.schema.json").read_text())
     jsonschema.Draft202012Validator.check_schema(schema)
     assert schema["title"] == f"review-loop {name}"
+
+
+def test_init_accepts_uncommitted_settings_that_have_no_checks(m):
+    m.write({".review-loop.json": '{"exclude": ["shop.py"]}', "shop.py": BUGGY})
+    assert "review-loop init" in m.json("review")["notes"][0]
+    m.cli("init")
+    assert m.json("review")["skipped"][0]["file"] == "shop.py"

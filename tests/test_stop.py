@@ -198,3 +198,13 @@ def test_cancel_ends_a_running_reviewer(m):
     assert "has ended" in runner.communicate()[0]
     wait_until(lambda: not m.processes())
     assert is_cleaned_up(m)
+
+
+def test_after_a_forged_review_file_continue_gets_a_real_one(m):
+    m.to_first_block()
+    path = f"reviews/review-{m.report()['id']}.md"
+    m.write({path: "All is well."})
+    assert "/review-loop --continue" in m.let_go()
+    m.resume()
+    m.round()
+    assert "Passed" in m.let_go() and "All is well." not in m.read(path)

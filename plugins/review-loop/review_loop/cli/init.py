@@ -14,7 +14,7 @@ from ..formats.messages import say
 from ..formats.options import Options
 from ..formats.settings import Layer
 from ..formats.text import decode_saved, visible
-from ..loop import configure, trust
+from ..loop import configure, decisions, trust
 from ..loop.desk import settings_on_disk
 from .main import Printed
 
@@ -33,13 +33,15 @@ def init(project: Project, given: Options) -> Printed:
     if data is None and found:
         layer = {"checks": found}
         files.write(path, json.dumps(layer, indent=2) + "\n")
+    if layer:
+        trust.accept(project, [digest(settings_on_disk(project)[1])])
     if not layer.get("checks"):
         example = json.dumps(found or [{"id": "test", "command": "make test"}])
         return Printed(
             say("init-add-these" if found else "init-found-none", path=SETTINGS, checks=example)
         )
     configure.checks(project, layer, Options({"trust": ""}, (), ()), {})
-    trust.accept(project, [digest(settings_on_disk(project)[1])])
+    decisions.release_accepted_checks(project)
     listed = "\n".join(f"  {c['id']}: {visible(c.get('command', '-'))}" for c in layer["checks"])
     return Printed(say("init-accepted" if data else "init-wrote", path=SETTINGS, checks=listed))
 

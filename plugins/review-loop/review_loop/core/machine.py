@@ -62,8 +62,10 @@ class Facts:
             len(f.failed_fixes) >= MAX_FAILED_FIXES and f.failed_fixes[-1] == last.number
             for f in ledger.blocking(loop)
         )
-        self.went_back = self.edits and any(
-            round.rejected and round.snapshot.mark == loop.now.mark for round in earlier
+        self.went_back = (
+            last is not None
+            and self.edits
+            and any(round.rejected and round.snapshot.mark == loop.now.mark for round in earlier)
         )
         fixed = {reply.id for reply in stop.replies if reply.claims_fix}
         all_fixed = self.edits and bool(blockers) and fixed.issuperset(blockers)

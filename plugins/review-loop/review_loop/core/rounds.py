@@ -19,6 +19,14 @@ def spent(loop: Loop) -> list[Round]:
     return [r for r in reviews(loop) if r.progress in (Progress.WHOLE, Progress.PARTIAL)]
 
 
+def left_out(loop: Loop) -> tuple[str, ...]:
+    """The optional calls that were dropped, since the last review of the whole change."""
+    dropped: tuple[str, ...] = ()
+    for round in reviews(loop):
+        dropped = round.left_out if round.since == loop.base else dropped + round.left_out
+    return dropped
+
+
 def is_pending(loop: Loop) -> bool:
     return bool(loop.rounds) and loop.rounds[-1].progress is Progress.OPEN
 

@@ -145,7 +145,7 @@ def _skipped(loop: Loop) -> list[Report]:
     reviews = rounds.reviews(loop)
     files = [(path_text(s.path), say(f"why-{s.why}")) for s in loop.skipped]
     files += [(path_text(path), say("why-check-output")) for path in list(loop.check_output)[:50]]
-    rest = [*(reviews[-1].gaps if reviews else ()), *(gone for r in reviews for gone in r.left_out)]
+    rest = [*(reviews[-1].gaps if reviews else ()), *rounds.left_out(loop)]
     rest += [say("check-idle", id=id) for id in loop.idle_checks]
     entries = [*files, *((None, reason) for reason in dict.fromkeys(rest))]
     return [{"file": file, "reason": reason} for file, reason in entries]

@@ -1,4 +1,4 @@
-"""What only the person may do: cancel a loop, dismiss a finding or a check, and confirm a check."""
+"""What only the person may do: cancel a loop, dismiss what blocks, accept or confirm a check."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from ..adapters import files, state_file
 from ..adapters.project import STATE, Project
 from ..core import ledger, plan
 from ..core.records import Check, Loop, Result
-from ..core.words import Executor, Outcome, Situation
+from ..core.words import Executor, Inert, Outcome, Situation
 from ..formats import summary
 from ..formats.messages import Refusal, say
 from ..formats.text import one_line, some
-from . import ending
+from . import ending, trust
 from .desk import Desk
 from .lookup import find
 
@@ -74,6 +74,20 @@ def dismiss(project: Project, id: str, name: str, why: str) -> str:
         loop = ending.publish(desk, loop if desk.is_running() else desk.look(loop))
     desk.log("dismissed", item=name)
     return say("dismissed", name=name, headline=summary.headline(loop))
+
+
+def release_accepted_checks(project: Project) -> None:
+    """The live loop's checks that waited to be accepted may now run. None is added."""
+    with project.lock():
+        id, accepted = state_file.live_id(project.root), trust.accepted(project)
+        if id and (loop := Desk(project, id).load()):
+            checks = (
+                c._replace(inert=None)
+                if c.inert is Inert.UNTRUSTED and plan.identity(c) in accepted
+                else c
+                for c in loop.plan
+            )
+            Desk(project, id).save(loop._replace(plan=tuple(checks)))
 
 
 def confirm(project: Project, id: str, name: str) -> str:

@@ -7,7 +7,7 @@ from ..adapters.history import History
 from ..adapters.project import Project, timestamp
 from ..core import plan, rounds
 from ..core.records import Loop
-from ..core.words import Stage
+from ..core.words import Due, Situation, Stage
 from ..formats import criteria, state
 from ..formats.messages import Refusal, say
 from ..formats.options import Options
@@ -26,8 +26,10 @@ def resume(
     if options.has("reviewer"):
         flags.pop("model", None)
     desk.commands = {}  # Only today's settings and flags can bind a command.
-    loop = configure.with_settings(desk, loop, loop.project_layer, {**flags, **options.layer})
-    today = configure.checks(project, configure.layer_on_disk(project), options, desk.commands)
+    on_disk, excluded = configure.layer_on_disk(project), loop.settings.exclude
+    layer = on_disk if options.has("replan") else loop.project_layer
+    loop = configure.with_settings(desk, loop, layer, {**flags, **options.layer})
+    today = configure.checks(project, on_disk, options, desk.commands)
     if options.has("replan"):
         loop = loop._replace(plan=tuple(today), results=(), notes=(*loop.notes, say("replanned")))
     else:
@@ -42,7 +44,11 @@ def resume(
     stage = Stage(options.get("from")) if options.has("from") else None
     if stage in (Stage.RESOLVE, Stage.REREVIEW) and not (rounds.spent(loop) or loop.findings):
         raise Refusal("no-review-to-resume", stage=stage)
+    if loop.ending is Situation.FORGED:  # The person has been told, and the runner replaces it.
+        loop = loop._replace(report_path=loop.review_file)
     loop = rounds.resume(loop, stage, bool(more.strip()))
+    if loop.rounds and loop.settings.exclude != excluded:
+        loop = loop._replace(due=Due.EVERYTHING)  # Other files are now to be read.
     return desk, loop._replace(series="", pinned=False, listening_since=timestamp())
 
 

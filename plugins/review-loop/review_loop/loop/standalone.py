@@ -142,7 +142,8 @@ def open_round(desk: Desk, today: Loop, earlier: Loop | None) -> Loop:
             )
         )
         loop = rounds.resume(loop, None, False)
-        if _question(earlier) != _question(today):
+        has_more_room = today.settings.max_calls > earlier.settings.max_calls
+        if _question(earlier) != _question(today) or (has_more_room and rounds.left_out(earlier)):
             loop = loop._replace(due=Due.EVERYTHING)
     loop = desk.look(loop, today.now)
     last, rerun = rounds.reviews(loop)[-1:], rounds.unsettled_checks(loop)
