@@ -260,3 +260,13 @@ def test_init_in_mid_loop_lets_the_waiting_check_run_and_adds_none(m):
     m.cli("init")
     m.round()
     assert "Verified by test." in m.let_go() and runs(m) == 1
+
+
+def test_continue_tries_a_check_that_gave_no_result_again_with_no_model_call(m):
+    with_checks(m, {"command": "late-tool"})
+    assert "command not found" in m.let_go()
+    for expected in ("command not found", "Verified by test"):
+        m.resume()
+        m.round()
+        assert expected in m.let_go() and len(m.prompts) == 1
+        m.stand_in("late-tool", "true")

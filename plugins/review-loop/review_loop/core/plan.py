@@ -85,15 +85,18 @@ def broken_by_fixes(loop: Loop, check: Check) -> bool:
 
 
 def owed(loop: Loop) -> list[Check]:
-    """The checks that can run and have no result on this tree, or are to run once more."""
+    """The checks that can run and have no result on this tree, or are to run once more.
+
+    A resume gives one more try to each check that has not passed.
+    """
+    just_resumed = len(loop.rounds) == loop.resumed_at
     rerun = loop.rounds[-1].rerun if loop.rounds else ()
 
     def wants_a_run(check: Check) -> bool:
         results = results_on(loop, check, loop.now.mark)
         return not results or (
-            check.id in rerun
-            and results[-1].outcome is not Outcome.PASS
-            and results[-1].serial < len(loop.rounds)
+            results[-1].outcome is not Outcome.PASS
+            and (just_resumed or (check.id in rerun and results[-1].serial < len(loop.rounds)))
         )
 
     return [
