@@ -73,7 +73,7 @@ class History:
             db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
             db.execute("COMMIT")
 
-        os.makedirs(self._project.store(), 0o700, exist_ok=True)
+        self._project.make_store()
         self._use(write)
 
     def get(self, id: str) -> Loop | None:

@@ -48,9 +48,13 @@ class Project(NamedTuple):
             "XDG_STATE_HOME", ".local/state", "projects", digest(self.root)[:16], *names
         )
 
+    def make_store(self) -> None:
+        """For the person's eyes alone: it holds their code, their tasks and their commands."""
+        os.makedirs(self.store(), 0o700, exist_ok=True)
+
     def lock(self) -> AbstractContextManager[None]:
         """Held by whoever changes this worktree's loop."""
-        os.makedirs(self.store(), 0o700, exist_ok=True)
+        self.make_store()
         return files.locked(self.store("locks", digest(self.root)[:16]))
 
     def tracks(self, name: str) -> bool:

@@ -44,7 +44,7 @@ def review(project: Project, given: Options) -> Printed:
 
 def _one_round(desk: Desk, today: Loop, earlier: Loop | None, pull: PullRequest | None) -> Loop:
     os.makedirs(desk.path(), exist_ok=True)
-    lock = files.try_lock(desk.path("runner.lock"), patience=0.5)
+    lock = files.try_lock(desk.runner_lock, patience=0.5)
     if lock is None:
         raise Refusal("review-running")
     try:

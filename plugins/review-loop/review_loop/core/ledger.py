@@ -17,6 +17,10 @@ _SECURITY_WORDS = (
 )
 
 
+def finding_id(number: int) -> str:
+    return f"REV-{number:03}"
+
+
 def blocks(finding: Finding, block_on: Severity) -> bool:
     claim = finding.claim
     critical = claim.severity is Severity.CRITICAL
@@ -141,7 +145,7 @@ def _enter(loop: Loop, call: Call, answer: Answer, dismissed: Sequence[Finding])
     unmatched = set(range(len(findings)))
     for claim in dict.fromkeys(answer.claims):
         new = Finding(
-            id=f"REV-{len(findings) + 1:03}",
+            id=finding_id(len(findings) + 1),
             claim=claim,
             lenses=(call.lens,),
             model=call.model,

@@ -138,6 +138,11 @@ class Finding(NamedTuple):
     run: Optional[ScriptRun] = None
     dismissal: str = ""
 
+    @property
+    def disposition(self) -> Optional[Disposition]:
+        """Claude's first reply sets it, and it then stays."""
+        return self.replies[0].disposition if self.replies else None
+
 
 class Criterion(NamedTuple):
     id: str

@@ -12,7 +12,7 @@ MAX_ATTEMPTS = 3  # Runs of the runner on one round that keeps failing.
 
 
 def reviews(loop: Loop) -> list[Round]:
-    return [round for round in loop.rounds if round.kind in (Kind.REVIEW, Kind.REREVIEW)]
+    return [round for round in loop.rounds if round.kind.is_review]
 
 
 def spent(loop: Loop) -> list[Round]:

@@ -207,6 +207,10 @@ class Kind(Word):
     CHECKS = "checks"
     LAST_CHECKS = "last_checks"
 
+    @property
+    def is_review(self) -> bool:
+        return self in (Kind.REVIEW, Kind.REREVIEW)
+
 
 class Progress(Word):
     OPEN = "open"

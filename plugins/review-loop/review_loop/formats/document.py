@@ -13,9 +13,13 @@ from .text import some
 MAX_LISTED = 200
 
 
+def _filled(blocks: Iterable[Block]) -> list[Block]:
+    return [block for block in blocks if block[-1] or isinstance(block, Heading)]
+
+
 def _section(title: str, *blocks: Block) -> list[Block]:
     """Nothing at all if it would be empty."""
-    filled = [block for block in blocks if block[-1] or isinstance(block, Heading)]
+    filled = _filled(blocks)
     return [Heading(2, title), *filled] if filled else []
 
 
@@ -55,7 +59,7 @@ def finding_blocks(finding: Report, with_script: bool = True) -> list[Block]:
         said.append((ruling["round"], say("history-ruling", **ruling) + (overruled or "")))
     dismissal = [say("history-dismissal", why=finding["dismissal"])] * bool(finding["dismissal"])
     blocks.append(Items([text for _, text in sorted(said)] + dismissal))
-    return [block for block in blocks if block[-1] or isinstance(block, Heading)]
+    return _filled(blocks)
 
 
 def check_blocks(report: Report) -> list[Block]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from ..core.ledger import finding_id
 from ..core.records import Reply
 from ..core.words import Disposition
 from .text import one_line
@@ -57,7 +58,7 @@ def _subjects(line: str, checks: list[str]) -> Iterable[tuple[list[str], str]]:
     ids = []
     for at in range(0, len(pieces), 3):
         kind, number, after = pieces[at : at + 3]
-        ids.append(f"REV-{int(number):03}" if kind.upper() == "REV" else f"AC-{int(number)}")
+        ids.append(finding_id(int(number)) if kind.upper() == "REV" else f"AC-{int(number)}")
         if after.strip(_DECORATION + "&/") not in ("", "and") or at + 3 == len(pieces):
             yield ids, f"{before.strip(_DECORATION)} {after.strip()}" if leads else after
             before, ids = after, []

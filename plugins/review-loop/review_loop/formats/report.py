@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..core import ledger, plan, rounds
+from ..core.anchors import squeeze
 from ..core.codec import digest
 from ..core.records import Call, Check, Criterion, Finding, Loop
 from ..core.verdict import awaits_ci, verdict, verification
@@ -69,7 +70,7 @@ def _fingerprints(loop: Loop) -> list[str]:
     marks = []
     for finding in loop.findings:
         code = finding.claim.quote or finding.claim.title
-        key = digest(finding.claim.file, "".join(code.split()))
+        key = digest(finding.claim.file, squeeze(code))
         seen[key] = seen.get(key, 0) + 1
         marks.append(f"{key[:24]}:{seen[key]}")
     return marks
@@ -83,7 +84,7 @@ def _finding(loop: Loop, finding: Finding, fingerprint: str) -> Report:
         "id": finding.id,
         "severity": claim.severity,
         "status": finding.status,
-        "disposition": finding.replies[0].disposition if finding.replies else None,
+        "disposition": finding.disposition,
         "blocks": ledger.blocks(finding, loop.settings.block_on),
         "title": claim.title,
         "file": claim.file and path_text(claim.file),

@@ -152,7 +152,7 @@ def heading(loop: Loop, finding: Finding) -> str:
         id=finding.id,
         severity=finding.claim.severity,
         status=finding.status,
-        disposition=finding.replies[0].disposition if finding.replies else "-",
+        disposition=finding.disposition or "-",
         blocks="yes" if ledger.blocks(finding, loop.settings.block_on) else "no",
         title=finding.claim.title,
     )

@@ -17,7 +17,6 @@ from ..loop import runner_script
 from ..loop.desk import Desk
 from .event import Event, Reply, with_context
 
-TOOL_LIMIT_MS = 600_000
 _PERSONS_ONLY = (
     r"""(?:^|[;&|(\n])\s*(?:\S*/)?review-loop['"]?\s+(dismiss|confirm|cancel|start|init)\b"""
 )
@@ -60,9 +59,8 @@ def tool(event: Event) -> Reply:
         return permission("deny", say("persons-only", name=asked[1]))
     if live.active and runner_script.is_ours(desk, command, event.cwd):
         runner_script.write(desk)  # The plugin may have been updated, or moved, since the block.
-        return permission(
-            "allow", say("runner-approved"), updatedInput={**given, "timeout": TOOL_LIMIT_MS}
-        )
+        patient = {**given, "timeout": runner_script.TOOL_LIMIT_MS}
+        return permission("allow", say("runner-approved"), updatedInput=patient)
     return {}
 
 

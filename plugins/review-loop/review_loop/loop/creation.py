@@ -20,7 +20,7 @@ MAX_TASK_BYTES = 256 * 1024
 
 
 def new_desk(project: Project) -> Desk:
-    os.makedirs(project.store(), 0o700, exist_ok=True)
+    project.make_store()
     return Desk(project, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}")
 
 

@@ -32,7 +32,7 @@ def cancel(project: Project) -> tuple[str, Loop | None]:
         desk = Desk(project, id)
         loop = desk.load()
         # Opened now, since the ending removes it. Getting it means that the runner has gone.
-        running = os.open(desk.path("runner.lock"), os.O_RDONLY) if desk.is_running() else None
+        running = os.open(desk.runner_lock, os.O_RDONLY) if desk.is_running() else None
         if loop is None:
             ending.clear_files(project)
             project.log("ended", id=id, why=Situation.CANCELLED)
@@ -56,7 +56,7 @@ def dismiss(project: Project, id: str, name: str, why: str) -> str:
     with project.lock():
         loop = desk.load() or loop
         number = re.fullmatch(r"(?i)(?:rev-?)?0*([0-9]{1,6})", name)
-        finding_id = f"REV-{int(number[1]):03}" if number else ""
+        finding_id = ledger.finding_id(int(number[1])) if number else ""
         if check := _check_named(loop, name):
             checks = (c._replace(dismissal=why) if c == check else c for c in loop.plan)
             loop = loop._replace(plan=tuple(checks))

@@ -35,6 +35,11 @@ class Desk:
     def path(self, *names: str) -> str:
         return self.project.store("live", self.id, *names)
 
+    @property
+    def runner_lock(self) -> str:
+        """Held by whoever works the round."""
+        return self.path("runner.lock")
+
     @cached_property
     def git(self) -> Git:
         return objects.private_git(self.project, self.id)
@@ -53,7 +58,7 @@ class Desk:
             self.project.log(event, id=self.id, **fields)
 
     def is_running(self) -> bool:
-        return files.is_locked(self.path("runner.lock"))
+        return files.is_locked(self.runner_lock)
 
     def load(self) -> Loop | None:
         try:

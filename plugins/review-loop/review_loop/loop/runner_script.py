@@ -11,6 +11,8 @@ from ..adapters.project import RUNNER, Project
 from ..formats.messages import PACKAGE, say
 from .desk import Desk
 
+TOOL_LIMIT_MS = 600_000  # The longest that Claude Code's Bash tool waits, by default.
+
 
 def write(desk: Desk) -> None:
     program = shlex.join(

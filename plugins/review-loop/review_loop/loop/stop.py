@@ -10,7 +10,7 @@ from ..adapters.project import PROMPT, upward
 from ..core import machine, rounds
 from ..core.machine import Move, Stop
 from ..core.records import Failure, Loop
-from ..core.words import Cause, Kind, Phase, Program, Situation
+from ..core.words import Cause, Phase, Program, Situation
 from ..formats import replies, transcript
 from ..formats.messages import explained, say
 from ..formats.state import State
@@ -137,7 +137,7 @@ def _block(loop: Loop, situation: Situation) -> str:
         "example": next(iter(rounds.blockers(loop)), ""),
         "command": loop.runner,
     }
-    needs_reviewer = rounds.is_pending(loop) and round.kind in (Kind.REVIEW, Kind.REREVIEW)
+    needs_reviewer = rounds.is_pending(loop) and round.kind.is_review
     opening = say(
         "block-install" if loop.told_to_install and needs_reviewer else f"block-{situation}",
         **values,

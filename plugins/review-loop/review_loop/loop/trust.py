@@ -15,5 +15,5 @@ def accepted(project: Project) -> set[str]:
 
 def accept(project: Project, fingerprints: Iterable[str]) -> None:
     if new := set(fingerprints) - accepted(project):
-        os.makedirs(project.store(), 0o700, exist_ok=True)
+        project.make_store()
         files.append(project.store("accepted"), "".join(f"{mark}\n" for mark in sorted(new)))

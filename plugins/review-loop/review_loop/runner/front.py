@@ -17,10 +17,10 @@ from ..formats import handoff
 from ..formats.messages import Refusal, say
 from ..formats.text import mask
 from ..loop.desk import Desk
+from ..loop.runner_script import TOOL_LIMIT_MS
 from . import progress, round, worker
 
 MAX_RESULT = 18_000  # With the progress before it, under what Claude Code passes on whole.
-TOOL_LIMIT_MS = 600_000
 
 
 def run(project: Project) -> tuple[str, int]:
@@ -108,7 +108,7 @@ def _see_through(desk: Desk) -> bool:
 
 
 def _start_worker(desk: Desk, watch: int, attempts: int) -> bool:
-    lock = files.try_lock(desk.path("runner.lock"), patience=0.1)
+    lock = files.try_lock(desk.runner_lock, patience=0.1)
     if lock is None:
         return False
     try:
@@ -129,4 +129,4 @@ def _pause(desk: Desk) -> None:
             if state_file.live_id(desk.project.root) == desk.id:
                 state_file.amend(desk.project.root, active="false")
         desk.log("paused")
-        files.is_locked(desk.path("runner.lock"), patience=5)  # Until the reviewers have gone.
+        files.is_locked(desk.runner_lock, patience=5)  # Until the reviewers have gone.

@@ -27,8 +27,7 @@ def work(desk: Desk, tell: Tell) -> Loop:
     """Raises Halted if interrupted. What had finished by then is in the record."""
     loop = desk.update(lambda loop: rounds.begin(desk.look(loop)))
     objects.keep(desk.project, desk.git, loop.now.tree)
-    is_review = loop.rounds[-1].kind in (Kind.REVIEW, Kind.REREVIEW)
-    briefing = Briefing(desk, loop) if is_review else None
+    briefing = Briefing(desk, loop) if loop.rounds[-1].kind.is_review else None
     with ThreadPoolExecutor(1) as beside:
         try:
             checks = beside.submit(checking.run, desk, tell, final=False)
