@@ -1,5 +1,7 @@
 import json
 import os
+import time
+from datetime import datetime, timezone
 
 import pytest
 
@@ -208,3 +210,20 @@ def test_after_a_forged_review_file_continue_gets_a_real_one(m):
     m.resume()
     m.round()
     assert "Passed" in m.let_go() and "All is well." not in m.read(path)
+
+
+@pytest.mark.parametrize("is_resumed", [False, True])
+def test_what_was_said_a_moment_before_the_start_is_no_part_of_the_task(m, is_resumed):
+    def said(text):
+        now = datetime.now(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return json.dumps({"type": "user", "timestamp": now, "message": {"content": text}}) + "\n"
+
+    if is_resumed:
+        m.start()
+    time.sleep(1 - time.time() % 1)  # So that the start falls within the same second.
+    before = said("What is the capital of France?")
+    m.resume() if is_resumed else m.start()
+    m.write({"shop.py": BUGGY, m.top / "transcript": before + said("Round it to cents.")})
+    m.blocked(transcript_path=str(m.top / "transcript"))
+    m.runner()
+    assert "Round it to cents." in m.prompts[0] and "France" not in m.prompts[0]

@@ -21,8 +21,14 @@ LENSES = ".review-loop/lenses"
 MAX_LOG_BYTES = 1024 * 1024
 
 
-def timestamp(offset: float = 0) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + offset))
+def instant(offset: float = 0) -> str:
+    """To the millisecond, as Claude Code's transcript is."""
+    seconds, part = divmod(time.time() + offset, 1)
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(part * 1000):03}Z"
+
+
+def timestamp() -> str:
+    return instant().partition(".")[0] + "Z"
 
 
 def own_patterns(reviews_dir: str) -> tuple[str, ...]:

@@ -58,7 +58,7 @@ def instructions(data: bytes, since: str, task: str) -> list[str]:
     for entry in _entries(data, b'"user"', b'"queued_command"'):
         plan = _dig(entry, "toolUseResult", "plan")
         answers = _dig(entry, "toolUseResult", "answers")
-        is_later = str(entry.get("timestamp", ""))[:19] >= since[:19]
+        is_later = str(entry.get("timestamp", "")).rstrip("Z") >= since.rstrip("Z")
         if isinstance(plan, str) and is_later:
             found.append(say("approved-plan", plan=plan))
         elif isinstance(plan, str) and "plan" in task.lower():

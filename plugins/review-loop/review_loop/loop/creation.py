@@ -6,7 +6,7 @@ import os
 import time
 
 from ..adapters import heads, objects
-from ..adapters.project import Project, timestamp
+from ..adapters.project import Project, instant, timestamp
 from ..core.records import Loop, Snapshot
 from ..formats import criteria
 from ..formats.messages import Refusal, say
@@ -31,14 +31,13 @@ def checked_task(task: str) -> str:
 
 
 def _create(desk: Desk, task: str, scope: str, layer: Layer, options: Options) -> Loop:
-    now = timestamp()
-    loop = Loop(desk.id, desk.project.root, now, checked_task(task), scope, Snapshot())
+    loop = Loop(desk.id, desk.project.root, timestamp(), checked_task(task), scope, Snapshot())
     loop = configure.with_settings(desk, loop, layer, options.layer)
     head = heads.current(desk.project)
     return loop._replace(
         head=head,
         branch=head.branch,
-        listening_since=now,
+        listening_since=instant(),
         criteria=criteria.parse(task),
         plan=tuple(configure.checks(desk.project, layer, options, desk.commands)),
         allowance=loop.settings.rounds,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..adapters import heads
 from ..adapters.history import History
-from ..adapters.project import Project, timestamp
+from ..adapters.project import Project, instant
 from ..core import plan, rounds
 from ..core.records import Loop
 from ..core.words import Due, Situation, Stage
@@ -49,7 +49,7 @@ def resume(
     loop = rounds.resume(loop, stage, bool(more.strip()))
     if loop.rounds and loop.settings.exclude != excluded:
         loop = loop._replace(due=Due.EVERYTHING)  # Other files are now to be read.
-    return desk, loop._replace(series="", pinned=False, listening_since=timestamp())
+    return desk, loop._replace(series="", pinned=False, listening_since=instant())
 
 
 def _to_resume(project: Project, id: str, live: State | None) -> tuple[Desk, Loop]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..adapters import files, state_file
 from ..adapters.history import History
-from ..adapters.project import STATE, Project, session_pointer, timestamp, upward
+from ..adapters.project import STATE, Project, instant, session_pointer, upward
 from ..core import rounds
 from ..core.records import Loop
 from ..core.words import Phase, Situation, Stage
@@ -52,7 +52,7 @@ def start(
         if (
             running
             and running.request == request
-            and running.listening_since >= timestamp(-TWIN_SECONDS)
+            and running.listening_since >= instant(-TWIN_SECONDS)
         ):
             raise AlreadyStarted
         ending.sweep(project)
