@@ -173,7 +173,9 @@ def test_a_disputed_check_runs_once_more_with_no_model_call(m, is_flaky):
     m.runner()
     if not is_flaky:
         assert "no edit or new dispute" in m.blocked("unit tests: disputed")
-    assert ("flaky" if is_flaky else "Failing check") in m.let_go()
+    message = m.let_go()
+    assert ("flaky" if is_flaky else "Failing check") in message
+    assert ("Check unit tests fails, with exit 1.\n- Claude: disputed\n" in message) != is_flaky
     assert (runs(m), len(m.prompts), m.report()["rounds"]) == (2, 1, 1)
 
 

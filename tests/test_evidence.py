@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.answers import BUGGY, FIXED, REPRODUCTION, answer, answer_data, finding
-from support.model import Fail
+from support.model import Fail, Say
 
 CRITERIA = "Add a mean.\n\n## Acceptance criteria\n- [ ] It averages\n- [ ] It takes no prices\n"
 
@@ -127,6 +127,20 @@ def test_an_unmet_criterion_is_fixed_like_a_finding_and_verifies_nothing_by_itse
     m.write({"shop.py": FIXED})
     m.round("AC-2: fixed")
     assert "Passed (2 rounds). Not verified" in m.let_go()
+
+
+def test_the_last_message_has_both_sides_of_a_disputed_criterion(m):
+    unmet = answer_data(criteria={"AC-1": "unmet", "AC-2": "unmet"})
+    unmet["criteria"][1]["evidence"] = "mean([]) raises."
+    m.reviewer(Say(json.dumps(unmet)))
+    m.first_round("--rounds", "1", task=CRITERIA)
+    message = m.let_go("AC-1: agreed\nAC-2: disputed, because no caller passes none")
+    assert (
+        "AC-1 is unmet: It averages\n"
+        "AC-2 is unmet: It takes no prices\n"
+        "- Claude: disputed, because no caller passes none\n"
+        "- Reviewer: mean([]) raises.\n"
+    ) in message
 
 
 def test_a_dismissed_criterion_stops_blocking_and_is_never_verified(m):

@@ -59,7 +59,9 @@ def hear(loop: Loop, replies: Iterable[Reply]) -> Loop:
             return finding
         return finding._replace(replies=(*finding.replies, reply))
 
-    return loop._replace(findings=tuple(map(noted, loop.findings)))
+    others = {item.id for items in (loop.plan, loop.criteria) for item in items}
+    latest = {reply.id: reply for reply in (*loop.replies, *by_id.values()) if reply.id in others}
+    return loop._replace(findings=tuple(map(noted, loop.findings)), replies=tuple(latest.values()))
 
 
 def to_judge(loop: Loop) -> list[Finding]:

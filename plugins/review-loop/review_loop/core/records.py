@@ -298,6 +298,7 @@ class Loop(NamedTuple):
     calls: tuple[Call, ...] = ()
     findings: tuple[Finding, ...] = ()
     results: tuple[Result, ...] = ()
+    replies: tuple[Reply, ...] = ()  # Claude's latest to each check and criterion.
     notes: tuple[str, ...] = ()
     report_path: str = ""
     runner: str = ""  # The command that Claude is given for it, which depends on Claude's folder.

@@ -10,6 +10,7 @@ from ..core.verdict import awaits_ci, verdict, verification
 from ..core.words import (
     CiState,
     Confinement,
+    Disposition,
     Due,
     Evidence,
     Executor,
@@ -158,18 +159,28 @@ def heading(loop: Loop, finding: Finding) -> str:
     )
 
 
+def _sides(claude: str, reviewer: str = "") -> list[str]:
+    sides = (("side-claude", claude), ("side-reviewer", reviewer))
+    return [say(key, text=one_line(text)) for key, text in sides if claude and text]
+
+
 def open_items(loop: Loop) -> list[str]:
-    """What blocks, with both sides of each dispute."""
+    """What blocks, with both sides of each dispute. The headline names the failing checks."""
     blocking, lines = ledger.blocking(loop), []
     for finding in blocking[:MAX_LISTED]:
-        lines.append(heading(loop, finding))
-        if finding.replies:
-            reviewer = finding.rulings[-1].reason if finding.rulings else ""
-            lines.append(say("side-claude", text=one_line(finding.replies[-1].text)))
-            lines.append(say("side-reviewer", text=one_line(reviewer or finding.claim.problem)))
+        reply = finding.replies[-1].text if finding.replies else ""
+        ruling = finding.rulings[-1].reason if finding.rulings else ""
+        lines += [heading(loop, finding), *_sides(reply, ruling or finding.claim.problem)]
     lines += [say("more-open", count=len(blocking) - MAX_LISTED)] * (len(blocking) > MAX_LISTED)
-    unmet = [criterion for criterion in loop.criteria if criterion.blocks]
-    return lines + [say("unmet", id=c.id, text=one_line(c.text)) for c in unmet[:MAX_LISTED]]
+    disputes = {r.id: r.text for r in loop.replies if r.disposition is not Disposition.VALID}
+    for unmet in [criterion for criterion in loop.criteria if criterion.blocks][:MAX_LISTED]:
+        lines.append(say("unmet", id=unmet.id, text=one_line(unmet.text)))
+        lines += _sides(disputes.get(unmet.id, ""), unmet.evidence)
+    for check in [check for check in plan.failing(loop) if check.id in disputes][:MAX_LISTED]:
+        code = (result := plan.result_of(loop, check)) and result.exit_code
+        lines.append(say("check-fails", id=one_line(check.id, 60), code=code))
+        lines += _sides(disputes[check.id])
+    return lines
 
 
 def farewell(loop: Loop) -> str:
