@@ -40,8 +40,15 @@ def finding(**fields):
     }
 
 
+def main_line(file="shop.py", line=6, quote="return total(prices) / max(len(prices), 1)"):
+    return {"file": file, "line": line, "quote": quote}
+
+
 def answer_data(*findings, rule=None, criteria=None, **fields):
-    """`rule` and `criteria` map ids to a status or a state."""
+    """`rule` and `criteria` map ids to a status or a state.
+
+    With no `main_lines=[main_line()]` the key is left out, so nothing is probed.
+    """
     return {
         "summary": "A scripted answer.",
         "read_everything": True,

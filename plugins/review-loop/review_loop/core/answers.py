@@ -11,7 +11,15 @@ from .vocabulary import (
     Program,
     Severity,
     Status,
+    Word,
 )
+
+
+class Kind(Word):
+    """Advice never blocks, and is no work for the author."""
+
+    DEFECT = "defect"
+    ADVICE = "advice"
 
 
 class ScriptText(NamedTuple):
@@ -48,6 +56,7 @@ class Claim(NamedTuple):
     same_as: Optional[str] = None
     script: Optional[ScriptText] = None
     anchor: Anchor = Anchor()
+    kind: Kind = Kind.DEFECT
 
 
 class Meaning(NamedTuple):
@@ -65,6 +74,7 @@ class Judgement(NamedTuple):
     reason: str = ""
     reply_means: Optional[Meaning] = None
     script: Optional[ScriptText] = None
+    same_as: Optional[str] = None  # The id of another finding that has the same cause.
 
 
 class CriterionJudgement(NamedTuple):
@@ -72,6 +82,14 @@ class CriterionJudgement(NamedTuple):
     state: CriterionState
     evidence: str = ""
     text: str = ""  # Of one that the reviewer found in the task.
+
+
+class MainLine(NamedTuple):
+    """A new line that the task's main use cannot work without, as the reviewer named it."""
+
+    file: str
+    line: int
+    quote: str
 
 
 class Answer(NamedTuple):
@@ -83,6 +101,8 @@ class Answer(NamedTuple):
     criteria: tuple[CriterionJudgement, ...] = ()
     rejected: tuple[str, ...] = ()
     lost_a_claim: bool = False
+    # None means that the reviewer did not say. An empty tuple means that there is no new logic.
+    main_lines: Optional[tuple[MainLine, ...]] = None
 
 
 class Failure(NamedTuple):

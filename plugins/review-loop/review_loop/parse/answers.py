@@ -6,7 +6,16 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from ..core.answers import Answer, Claim, CriterionJudgement, Judgement, Meaning, ScriptText
+from ..core.answers import (
+    Answer,
+    Claim,
+    CriterionJudgement,
+    Judgement,
+    Kind,
+    MainLine,
+    Meaning,
+    ScriptText,
+)
 from ..core.vocabulary import CriterionState, Disposition, Severity, Status
 from ..text.messages import Refusal, say
 from ..text.safe import clean, one_line, path_text
@@ -19,11 +28,12 @@ MAX_NOTES = 10
 
 Json = dict[str, Any]
 
-_LISTS = ("findings", "earlier", "criteria")
+_LISTS = ("findings", "earlier", "criteria", "main_lines")
 # What a reviewer may leave out. None keeps the doubt: it is read as neither yes nor no.
 _OPTIONAL: dict[str, Json] = {
     "answer": {"summary": "", "wants_security": False, "earlier": [], "criteria": []},
     "findings": {
+        "kind": "defect",
         "file": None,
         "line": None,
         "quote": "",
@@ -34,8 +44,9 @@ _OPTIONAL: dict[str, Json] = {
         "same_as": None,
         "reproduction": None,
     },
-    "earlier": {"reason": "", "reply_means": None, "reproduction": None},
+    "earlier": {"reason": "", "reply_means": "nothing", "reproduction": None, "same_as": None},
     "criteria": {"evidence": "", "text": None},
+    "main_lines": {},
 }
 
 
@@ -44,7 +55,7 @@ def parse(text: str, known_ids: Collection[str]) -> Answer:
     notes: list[str] = []
     answer = _tidied(_json_in(text), schema.load("answer"), _OPTIONAL["answer"], notes)
     _check_outline(answer)
-    kept = {name: _sound_items(name, answer[name], known_ids, notes) for name in _LISTS}
+    kept = {name: _sound_items(name, answer.get(name) or [], known_ids, notes) for name in _LISTS}
     if len(notes) > MAX_NOTES:
         notes[MAX_NOTES:] = [say("rejected-more", count=len(notes) - MAX_NOTES)]
     return Answer(
@@ -56,6 +67,7 @@ def parse(text: str, known_ids: Collection[str]) -> Answer:
         criteria=tuple(map(_criterion, kept["criteria"])),
         rejected=tuple(notes),
         lost_a_claim=len(kept["findings"]) < len(answer["findings"]),
+        main_lines=_main_lines(answer.get("main_lines"), kept["main_lines"]),
     )
 
 
@@ -86,7 +98,7 @@ def _check_outline(answer: Json) -> None:
             outline[name] = []
     for problem in schema.problems(outline, schema.load("answer")):
         raise Refusal("answer-problem", place=problem.place, problem=problem.text)
-    if any(len(answer[name]) > MAX_FINDINGS for name in _LISTS):
+    if any(len(answer.get(name) or []) > MAX_FINDINGS for name in _LISTS):
         raise Refusal("answer-too-many", most=MAX_FINDINGS)
 
 
@@ -148,6 +160,7 @@ def _claim(item: Json) -> Claim:
         about_security=item["security"],
         same_as=item["same_as"] and one_line(item["same_as"], 40),
         script=_script(item["reproduction"]),
+        kind=Kind(item["kind"]),
     )
 
 
@@ -155,7 +168,7 @@ def _judgement(item: Json) -> Judgement:
     meaning = None
     if item["reply_means"] == "fixed":
         meaning = Meaning(Disposition.VALID, claims_fix=True)
-    elif item["reply_means"]:
+    elif item["reply_means"] != "nothing":
         meaning = Meaning(Disposition(item["reply_means"]))
     return Judgement(
         id=item["id"],
@@ -163,6 +176,17 @@ def _judgement(item: Json) -> Judgement:
         reason=_prose(item["reason"]),
         reply_means=meaning,
         script=_script(item["reproduction"]),
+        same_as=item["same_as"] and one_line(item["same_as"], 40),
+    )
+
+
+def _main_lines(given: list[Any] | None, sound: list[Json]) -> tuple[MainLine, ...] | None:
+    """A list with a flawed item says nothing: what is left of it could pass for the whole."""
+    if given is None or len(sound) < len(given):
+        return None
+    return tuple(
+        MainLine(path_text(item["file"][:1000]), item["line"], _prose(item["quote"]))
+        for item in sound
     )
 
 
