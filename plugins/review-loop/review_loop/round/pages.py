@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ..core import checks
@@ -13,7 +13,8 @@ from ..core.observations import CheckRun, Observation, PageVisit
 from ..core.settings import Check
 from ..core.vocabulary import Executor, Outcome
 from ..system.workspace import NoResult, Tree
-from ..text.messages import Refusal, say
+from ..text.messages import Refusal, say, section
+from ..text.safe import fenced, visible
 from . import elsewhere
 from .secrets import Secrets
 from .site import Site, Step
@@ -84,6 +85,29 @@ def _compared(site: Site, loop: Loop) -> Comparison:
         return elsewhere.on_still_folder(site, loop, compare)
     except (NoResult, Refusal) as cause:
         return Comparison(unseen=(say("page-none-seen", cause=cause),))
+
+
+def briefing(site: Site, loop: Loop, visit: PageVisit) -> str:
+    """The section of a reviewer's prompt that tells what the browser saw."""
+
+    def listed(lines: Sequence[str]) -> str:
+        return fenced(visible("\n".join(lines) or say("none")), "text")
+
+    pictures = []
+    for page, width, before, after in visit.pictures:
+        for key, path in (("page-picture-before", before), ("page-picture-after", after)):
+            if path:
+                pictures.append(section(key, page=page, width=width).strip())
+    seen = section(
+        "page-briefing",
+        seen=listed(visit.seen),
+        unseen=listed(visit.unseen),
+        after=listed(visit.problems),
+        before=listed(()),
+        both=listed(()),
+        pictures=listed(pictures),
+    )
+    return seen + script_guide(site, loop)
 
 
 def script_guide(site: Site, loop: Loop) -> str:
