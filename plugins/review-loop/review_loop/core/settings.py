@@ -20,7 +20,7 @@ class Reviewer(NamedTuple):
     program: Program = DEFAULT_PROGRAM
     model: str = ""
     effort: str = "medium"
-    command: str = ""  # A fingerprint.
+    command: str = ""  # Only the command's fingerprint is stored.
 
 
 class Settings(NamedTuple):
@@ -39,6 +39,7 @@ class Settings(NamedTuple):
     language: str = ""
     compare_tests: bool = True
     review_plans: bool = True
+    skip: Optional[tuple[str, ...]] = None
 
 
 class Lens(NamedTuple):
@@ -50,7 +51,7 @@ class Lens(NamedTuple):
 
 class Check(NamedTuple):
     id: str
-    command: str  # A fingerprint, as is `profile`.
+    command: str  # This is a fingerprint, as is `profile`.
     executor: Executor = Executor.RUNNER
     profile: str = ""
     context: str = "."
@@ -63,14 +64,17 @@ class Check(NamedTuple):
     source: Source = Source.FLAG
     reason: str = ""
     inert: Optional[Inert] = None
+    report: str = ""  # The JUnit XML that the command writes, relative to `context`.
 
 
 class Setup(NamedTuple):
     settings: Settings = Settings()
     checks: tuple[Check, ...] = ()
-    lenses: tuple[Lens, ...] = ()  # The project's own.
+    lenses: tuple[Lens, ...] = ()  # These are the project's own lenses.
     ignored_rules: dict[str, str] = {}  # Rules files that git ignores, and so no tree holds.
     # What the settings were made from, so that a resume can lay new flags over them.
     project_layer: dict[str, Any] = {}
     flag_layer: dict[str, Any] = {}
     file_digest: str = ""
+    provisions: str = ""  # One fingerprint stands for `prepare` and `services` together.
+    provisions_source: Source = Source.PROJECT

@@ -29,6 +29,8 @@ from ..system.project import Project
 from ..text.messages import say
 from ..text.safe import decode_saved, one_line
 
+_WITH_COMMANDS = ("checks", "preview", "prepare", "services")
+
 
 def persons_layer() -> Layer:
     path = files.user_path("XDG_CONFIG_HOME", ".config", "settings.json")
@@ -92,6 +94,20 @@ def _needs_trust(check: Check) -> bool:
     return check.source is Source.PROJECT and check.executor is not Executor.MANUAL
 
 
+def with_provisions(
+    setup: Setup, project: Project, layer: Layer, options: Options, commands: Commands
+) -> Setup:
+    """Adds `prepare` and `services`. A loop keeps those that it has, until `--replan`."""
+    todays, source = layers.provisions(layer, commands), Source.PROJECT
+    if not todays:
+        todays, source = layers.provisions(persons_layer(), commands), Source.PERSON
+    elif options.has("trust"):
+        trust.accept(project, [todays])
+    if setup.provisions and not options.has("replan"):
+        return setup
+    return setup._replace(provisions=todays, provisions_source=source)
+
+
 def with_settings(
     setup: Setup,
     project: Project,
@@ -101,7 +117,7 @@ def with_settings(
     default_reviewer: Program = DEFAULT_PROGRAM,
 ) -> Setup:
     # The record holds no command, since one can hold a secret.
-    layer = {key: value for key, value in layer.items() if key not in ("checks", "preview")}
+    layer = {key: value for key, value in layer.items() if key not in _WITH_COMMANDS}
     stack = [persons_layer(), layer, settings.from_environment(os.environ), flags]
     return setup._replace(
         settings=layers.resolve(stack, commands, default_reviewer),

@@ -85,6 +85,12 @@ def _reviewer(chosen: Layer, merged: Layer, commands: Commands) -> Reviewer:
     return reviewer._replace(command=_fingerprint(command, commands))
 
 
+def provisions(layer: Layer, commands: Commands) -> str:
+    """Returns the fingerprint of the layer's `prepare` and `services`, or "" if it has neither."""
+    given = {key: layer[key] for key in ("prepare", "services") if layer.get(key)}
+    return _fingerprint(json.dumps(given, sort_keys=True), commands) if given else ""
+
+
 def checks(layer: Layer, source: Source, commands: Commands) -> list[Check]:
     found = [_check(entry, source, commands) for entry in layer.get("checks", ())]
     if "preview" in layer:
@@ -111,16 +117,20 @@ def _check(entry: Layer, source: Source, commands: Commands) -> Check:
         timeout=entry.get("timeout", Check("", "").timeout),
         source=source,
         reason=entry.get("reason", ""),
+        report=entry.get("report", ""),
     )
 
 
 def _preview(entry: Layer, source: Source, commands: Commands) -> Check:
     """It is accepted, frozen, disputed and dismissed as any check is."""
+    profile = {"url": entry["url"], "pages": entry.get("pages", ["/"])}
+    if "login" in entry:
+        profile["login"] = entry["login"]
     as_check = {
         "id": PREVIEW_ID,
         "command": entry["command"],
         "executor": Executor.BROWSER,
-        "profile": {"url": entry["url"], "pages": entry.get("pages", ["/"])},
+        "profile": profile,
         "context": entry.get("context", "."),
         "level": Level.STATIC,
         "must_pass": True,

@@ -100,6 +100,12 @@ def _problems(layer: Layer, is_project: bool) -> Iterator[Problem]:
             yield Problem(("checks", index), say("missing-key", name="command"))
         if _leaves_project(check.get("context", ".")):
             yield Problem(("checks", index, "context"), say("outside-project"))
+        if _leaves_project(posixpath.join(check.get("context", "."), check.get("report", "."))):
+            yield Problem(("checks", index, "report"), say("outside-project"))
+    ports = [service["port"] for service in layer.get("services", ())]
+    for index, port in enumerate(ports):
+        if port in ports[:index]:
+            yield Problem(("services", index, "port"), say("repeated-port"))
 
 
 def _named_programs(path: tuple[str, ...], entry: Layer) -> Iterator[Problem]:

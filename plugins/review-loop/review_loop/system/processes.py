@@ -35,7 +35,7 @@ class Halted(BaseException):
 
 
 class Finished(NamedTuple):
-    code: int | None  # None after a timeout.
+    code: int | None  # It is None for a run that we ended.
     out: str
     err: str
     seconds: float
@@ -70,6 +70,7 @@ def run(
     merged: bool = False,
     keep: int = 256 * 1024,
     marker: str = "",
+    until: Callable[[], bool] | None = None,
 ) -> Finished:
     """With a `marker`, the children that leave the process group are found and ended too.
 
@@ -104,6 +105,8 @@ def run(
                 while process.poll() is None and time.monotonic() - began < timeout:
                     if halt.is_set():
                         raise Halted
+                    if until and until():
+                        break
                     _pump(selector, 0.05 if selector.get_map() else 0.002)
                 code = process.returncode
             finally:

@@ -66,7 +66,7 @@ def command_line(
     # A later mount covers an earlier one, and the project may lie in a folder that is granted.
     words += [*_granted(access), *project, *_hiding(access.hidden, scratch)]
     words += ["--chdir", root, "--"]
-    if tree.wanted != tree.live:
+    if tree.differs:
         staging.stage(tree, scratch.path(SHARED, "stage"), time.time_ns())
         rewrite = shlex.join(programs.command_line("rewrite", f"{INSIDE}/stage", root))
         words += ["/bin/sh", "-c", f'{rewrite} && exec "$@"', "sh"]

@@ -38,7 +38,7 @@ def run(tree: Tree, command: Command) -> Finished:
             env.update(copy_tools.provide(shared, os.path.join(move.copy, command.folder), env))
             argv, env = _confined(argv, env, command, shared, hidden)
             env.update(private.mark)
-        finished = launch.execute(argv, shared, env, command.timeout)
+        finished = launch.execute(argv, shared, env, command)
     _require_output_of_the_copy(finished, move, is_other_tree)
     return finished._replace(out=finished.out.replace(move.copy, root))
 
@@ -55,7 +55,7 @@ def _require_no_way_back(move: Move, script: str, env: dict[str, str]) -> None:
 def _make(tree: Tree, move: Move, stage: str) -> None:
     os.makedirs(os.path.dirname(move.copy))
     cloning.clone(move.live, move.copy)
-    if tree.wanted != tree.live:
+    if tree.differs:
         # The make that macOS ships compares whole seconds.
         next_second = (time.time_ns() // staging.SECOND + 1) * staging.SECOND
         staging.stage(tree, stage, next_second)

@@ -32,9 +32,11 @@ def assignments(variables: Mapping[str, str]) -> list[str]:
 
 
 def execute(
-    argv: Sequence[str], shared: str, env: Mapping[str, str], timeout: float
+    argv: Sequence[str], shared: str, env: Mapping[str, str], command: Command
 ) -> processes.Finished:
-    finished = processes.run(argv, cwd=shared, env=env, timeout=timeout)
+    finished = processes.run(
+        argv, cwd=shared, env=env, timeout=command.timeout, until=command.until
+    )
     if not os.path.lexists(os.path.join(shared, "began")):
         raise NoResult(say("workspace-not-started", error=last_words(finished.err)))
     return finished._replace(err="")

@@ -35,7 +35,7 @@ def run(program: Bubblewrap, tree: Tree, command: Command) -> Finished:
         shared, root = private.path(bubblewrap.SHARED), os.path.realpath(tree.root)
         script = launch.launcher(command, root, shared, bubblewrap.INSIDE)
         argv = [*sandbox, *enter, *script]
-        return launch.execute(argv, shared, {**env, **private.mark}, command.timeout)
+        return launch.execute(argv, shared, {**env, **private.mark}, command)
 
 
 def _services(env: Mapping[str, str]) -> list[str]:

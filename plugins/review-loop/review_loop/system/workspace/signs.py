@@ -41,7 +41,7 @@ def obstacle(backend: Backend, command: Command, code: int | None, output: str) 
             return say("workspace-in-the-way", line=one_line(line.strip()))
     if is_sandboxed_copy and re.search(_LOOPBACK, command.script):
         return say("workspace-no-loopback")
-    if is_sandboxed_copy and code is None:
+    if is_sandboxed_copy and code is None and not command.until:
         # On Linux the sandbox refuses every send on a socket, and asyncio then waits for ever.
         return say("workspace-hung")
     return ""

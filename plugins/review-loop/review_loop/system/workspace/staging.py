@@ -25,7 +25,8 @@ class _Entry(NamedTuple):
 
 def stage(tree: Tree, folder: str, time_ns: int) -> None:
     """Files that differ are dated `time_ns` or later, so that every build tool sees an edit."""
-    remove, prune, written = [], [], []
+    remove = [*tree.left_out, *tree.replaced]
+    prune, written = [], []
     for entry in _differences(tree):
         if entry.wanted_mode == _FOLDER:
             continue
@@ -48,9 +49,18 @@ def stage(tree: Tree, folder: str, time_ns: int) -> None:
         _check_out(git, written, files)
     for entry in written:
         _date(os.path.join(files, entry.path), os.path.join(tree.root, entry.path), time_ns)
+    for path, content in tree.replaced.items():
+        staged = Path(files, path)
+        # A link in the wanted tree could lead the write out of our folder.
+        if staged.parent.resolve() == Path(files).resolve() / os.path.dirname(path):
+            staged.parent.mkdir(parents=True, exist_ok=True)
+            staged.unlink(missing_ok=True)
+            staged.write_bytes(content)
 
 
 def _differences(tree: Tree) -> list[_Entry]:
+    if tree.wanted == tree.live:
+        return []
     flags = ("-r", "-t", "-z", "--no-renames", "--ignore-submodules=none")
     fields = names(tree.git("diff-tree", *flags, tree.live, tree.wanted))
     entries = []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...core.vocabulary import Word
@@ -28,6 +28,21 @@ class Command(NamedTuple):
     # command gets no network but a loopback of its own, no secret, and no socket of the person's.
     trusted: bool = False
     keep: str = ""  # A folder of ours outside the project, at the same path, whose writes last.
+    until: Callable[[], bool] | None = None  # The run is ended, with no code, once this is true.
+    # On a copy this runs the command with no sandbox, in which a browser could not start.
+    unconfined: bool = False
+
+
+class Service(NamedTuple):
+    command: str
+    port: int
+
+
+class Provisions(NamedTuple):
+    """What a workspace needs besides the tree's files."""
+
+    prepare: str = ""
+    services: tuple[Service, ...] = ()
 
 
 class NoResult(Exception):  # noqa: N818
