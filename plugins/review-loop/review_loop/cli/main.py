@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Optional
 from ..core.vocabulary import HostName
 from ..parse import options, schema
 from ..parse.options import Options
-from ..text.messages import PACKAGE, Refusal, say
+from ..text.messages import PACKAGE, Refusal, say, speak_to_terminal
 from ..text.safe import clean, no_workflow_commands, one_line
 
 if TYPE_CHECKING:
@@ -42,9 +42,10 @@ COMMANDS = {
     "start": Command(options.START, most_words=ANY_NUMBER),
     "run": Command(),
     "cancel": Command(("format",)),
-    "dismiss": Command(("id",), 2, ANY_NUMBER),
+    "dismiss": Command(("id",), 1, ANY_NUMBER),
+    "reply": Command(("id",), 1, ANY_NUMBER),
     "confirm": Command(("id",), 1, 1),
-    "on": Command(),
+    "on": Command((*options.REVIEW, "plan", "ship")),
     "off": Command(),
     "review": Command((*options.REVIEW, *_SCOPES, "format")),
     "status": Command(("format", "follow", "line")),
@@ -88,6 +89,8 @@ def _dispatch(argv: list[str]) -> Printed:
     if name not in COMMANDS:
         guess = schema.nearest(name, COMMANDS) or "--help"
         raise Refusal("unknown-command", name=one_line(name, 40), guess=guess)
+    if sys.stdout.isatty() or not os.path.isdir(f"{PACKAGE}/../hooks"):  # A wheel has no plugin.
+        speak_to_terminal()
     given = options.parse(argv[1:], COMMANDS[name].options, options_first=name == "start")
     return perform(name, given, os.getcwd())
 

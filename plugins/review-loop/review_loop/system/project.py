@@ -12,6 +12,12 @@ from . import files
 from .git.command import Git
 
 MAX_LOG_BYTES = 1024 * 1024
+# What `skills add` puts into a project: a copy or a link for each agent, and its own record.
+INSTALLED_SKILL = (
+    "**/.claude/skills/review-loop",
+    "**/.agents/skills/review-loop",
+    "/skills-lock.json",
+)
 
 
 def instant(offset: float = 0) -> str:
@@ -25,7 +31,12 @@ def timestamp() -> str:
 
 
 def own_patterns(reviews_dir: str) -> tuple[str, ...]:
-    """Our files, with their drafts, as patterns that both git and `globs` read."""
+    """Our files, which are no part of a change, as patterns that both git and `globs` read."""
+    return (*_written_patterns(reviews_dir), *INSTALLED_SKILL)
+
+
+def _written_patterns(reviews_dir: str) -> tuple[str, ...]:
+    """The files that we write, with their drafts."""
     folder = "".join(f"[{c}]" if c in "*?[{" else c for c in reviews_dir + "/").removeprefix("./")
     stamp = "[0-9]" * 8 + "-" + "[0-9]" * 6
     return (f"/{OWN_FOLDER}/review-loop[.-]*", f"/{folder}review-{stamp}-*.md*")
@@ -81,7 +92,8 @@ class Project(NamedTuple):
 
     def hide_own_files(self, reviews_dir: str) -> None:
         text = self.local_ignores()
-        missing = [line for line in own_patterns(reviews_dir) if line not in text.splitlines()]
+        # An installed skill stays in sight, since a team may want to commit it.
+        missing = [line for line in _written_patterns(reviews_dir) if line not in text.splitlines()]
         if not (self.git_dir and missing):
             return
         if text and not text.endswith("\n"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import cache
 
 from ..core.vocabulary import DEFAULT_HOST
@@ -12,7 +13,15 @@ DATA = os.path.join(PACKAGE, "data")
 # Any message may use these: the author's name, and how to type the start, cancel and the others.
 HOST_WORDS = ("author", "loop", "cancel", "slash")
 
+# The commands that a hook answers. As `/review-loop --NAME`, they exist in every install.
+HOOK_COMMANDS = (
+    *("cancel", "status", "dismiss", "reply", "confirm", "init", "doctor", "on", "off"),
+    *("show", "diff", "history", "stats"),
+)
+IS_SKILL = PACKAGE.endswith("/skills/review-loop/review_loop")
+
 _host = ""
+_readers: tuple[str, ...] = ()  # The prefixes of the entries that come before the host's.
 
 
 def data(*names: str) -> str:
@@ -56,10 +65,38 @@ def _fill(template: str, values: dict[str, object]) -> str:
 
 
 def say(key: str, /, **values: object) -> str:
-    """Words for the person or the author. A host's own entry, `HOST-key`, comes first."""
+    """Words for the person or the author."""
+    host_words = {word: _entry(word) for word in HOST_WORDS}
+    template = _entry(key)
+    if _readers:
+        host_words["slash"] += " "  # An entry cannot end in a space.
+    elif _is_skill_in_claude_code():
+        template = re.sub(
+            rf"review-loop ({'|'.join(HOOK_COMMANDS)})\b", r"/review-loop --\1", template
+        )
+    return _fill(template, {**host_words, **values})
+
+
+def _entry(key: str) -> str:
+    """An entry for this reader, install or host, such as `codex-key`, comes before `key`."""
     entries = catalogue("messages")
-    template = entries.get(f"{_host or DEFAULT_HOST}-{key}") or entries[key]
-    return _fill(template, {**_host_words(), **values})
+    prefixes = [*_readers, _host or DEFAULT_HOST]
+    if not _readers and _is_skill_in_claude_code():
+        prefixes.insert(0, "skill")
+    for prefix in prefixes:
+        if f"{prefix}-{key}" in entries:
+            return entries[f"{prefix}-{key}"]
+    return entries[key]
+
+
+def _is_skill_in_claude_code() -> bool:
+    return IS_SKILL and _host in ("", DEFAULT_HOST)
+
+
+def speak_to_terminal(by_hand: bool = False) -> None:
+    """From here on, messages name the terminal's commands. By hand, the reader is the author."""
+    global _readers
+    _readers = ("by-hand", "terminal") if by_hand else _readers or ("terminal",)
 
 
 def speak_for(host: str) -> None:
@@ -69,11 +106,6 @@ def speak_for(host: str) -> None:
     """
     global _host
     _host = _host or host
-
-
-def _host_words() -> dict[str, str]:
-    entries = catalogue("messages")
-    return {word: entries[f"{_host or DEFAULT_HOST}-{word}"] for word in HOST_WORDS}
 
 
 def section(key: str, /, **values: object) -> str:
