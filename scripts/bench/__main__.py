@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
+from pathlib import Path
 
-import evidence
-import parsing
-import reviews
-import stops
-import workspaces
 from measure import Benchmark
 
 
 def main(only: list[str]) -> int:
     known: dict[str, Benchmark] = {}
-    for module in (stops, reviews, evidence, workspaces, parsing):
-        known.update({benchmark.__name__: benchmark for benchmark in module.ALL})
+    for file in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+        for benchmark in getattr(importlib.import_module(file.stem), "ALL", ()):
+            known[benchmark.__name__] = benchmark
     if not known.keys() >= set(only):
         raise SystemExit(f"ONLY takes: {' '.join(known)}")
     print("The models are scripted.\n\n| Figure | Measured | At most | From |\n|---|--:|--:|---|")
