@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple, TextIO
 
 from ..render.terminal import paint, wants_colour, wrapped
 from ..round.site import Step, Tell
+from ..system import processes
 from ..system.files import width_of
 from ..text.messages import say
 from ..text.safe import no_workflow_commands, one_line
@@ -20,6 +22,7 @@ from ..text.secrets import mask
 # In a pipe, so that the findings after it still fit into what the author is shown.
 MAX_CHATTER = 3500
 MAX_PIPED = 6000
+STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Event(NamedTuple):
@@ -34,6 +37,34 @@ def teller(receive: Callable[[Event], None]) -> Tell:
         receive(Event(step, one_line(job, 60), one_line(mask(text, os.environ), most)))
 
     return tell
+
+
+@contextmanager
+def told_to(receive: Callable[[Event], None]) -> Iterator[Tell]:
+    """All of a round's work happens inside this. A signal halts it, and raises KeyboardInterrupt.
+
+    The signal itself raises nothing, so that every thread can record what has been paid for.
+    """
+    signals = []
+
+    def halt(number: int, _frame: object) -> None:
+        signals.append(number)
+        processes.halt.set()
+
+    before = {number: signal.signal(number, halt) for number in STOPPING_SIGNALS}
+    try:
+        yield teller(receive)
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        if signals:
+            raise KeyboardInterrupt
+
+
+@contextmanager
+def shown_on(stream: TextIO) -> Iterator[Tell]:
+    with closing(Display(stream)) as display, told_to(display.show) as tell:
+        yield tell
 
 
 class Tail:
@@ -60,11 +91,13 @@ class Display:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._colour = wants_colour(stream.isatty(), os.environ)
-        self._is_live = stream.isatty() and os.environ.get("TERM") != "dumb"
         self._running: dict[str, float] = {}
         self._written = 0
         self._status = ""
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        if stream.isatty() and os.environ.get("TERM") != "dumb":
+            threading.Thread(target=self._keep_time, daemon=True).start()
 
     def show(self, event: Event) -> None:
         with self._lock:
@@ -74,7 +107,6 @@ class Display:
                 self._running.pop(event.job, None)
             if event.text:
                 self._print(event)
-            self.tick()
 
     def _print(self, event: Event) -> None:
         line = no_workflow_commands(f"[{event.job}] {event.text}" if event.job else event.text)
@@ -86,17 +118,20 @@ class Display:
             self._draw(paint(text, "2", self._colour and is_chatter) + "\n", "")
 
     def tick(self) -> None:
-        if not self._is_live:
-            return
-        with self._lock:
-            now = time.monotonic()
-            jobs = [f"{job} {now - since:.0f}s" for job, since in self._running.items()]
-            status = say("running", jobs=" · ".join(jobs)) if jobs else ""
-            status = status[: width_of(self._stream) - 1]
-            if status != self._status:
-                self._draw("", status)
+        """The display keeps its own time."""
+
+    def _keep_time(self) -> None:
+        while not self._closed.wait(0.1):
+            with self._lock, suppress(OSError):
+                now = time.monotonic()
+                jobs = [f"{job} {now - since:.0f}s" for job, since in self._running.items()]
+                status = say("running", jobs=" · ".join(jobs)) if jobs else ""
+                status = status[: width_of(self._stream) - 1]
+                if status != self._status:
+                    self._draw("", status)
 
     def close(self) -> None:
+        self._closed.set()
         with self._lock:
             self._running.clear()
             self._draw("", "")
