@@ -39,6 +39,7 @@ class Session(NamedTuple):
     prompt_id: str = ""
     runner: str = ""  # The command that the author is given, which depends on its folder.
     automatic: bool = False  # Started by a plain prompt, under `review-loop on`.
+    by_hand: bool = False  # Started in a terminal, and no agent has stopped on it since.
     ship: bool = False
     default_branch: str = ""  # The remote's, to which nothing is shipped.
     plan_first: bool = False

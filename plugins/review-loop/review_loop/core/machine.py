@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import agenda, blocking, checks, plans, rounds, transitions
+from . import agenda, blocking, checks, plans, replies, rounds, transitions
 from .loop import Loop
 from .observations import Reply
 from .verdict import verdict
@@ -131,6 +131,8 @@ class Facts:
         return tuple(id for id in self.disputes() if id in ids)
 
     def disputes_findings(self) -> bool:
+        if any(reply.item in self.blockers for reply in replies.unheard(self.loop)):
+            return True
         return len(self.disputes()) > len(self.disputed_checks())
 
     def check_disputed(self) -> bool:

@@ -117,12 +117,13 @@ class Hearing(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """The author named a finding, a criterion or a check in its closing message."""
+    """An answer to a finding, a criterion or a check, from the author or from a person."""
 
     item: str
     text: str
     meaning: Optional[Meaning] = None  # Known only if it used one of the words that we ask for.
     round: int = 0  # The round that it answers.
+    by: str = ""  # The person who gave it, with `reply` or on a pull request. Empty for the author.
 
 
 class Dismissal(NamedTuple):

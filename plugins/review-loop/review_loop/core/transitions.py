@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from . import rounds
+from . import replies, rounds
 from .answers import Failure
 from .codec import digest
 from .loop import Bounds, Criterion, Loop, Round, Session, Task
@@ -52,10 +52,10 @@ def enter(loop: Loop, calls: Iterable[Call], on: Snapshot) -> Loop:
     return loop
 
 
-def hear_replies(loop: Loop, replies: Iterable[Reply]) -> Loop:
+def hear_replies(loop: Loop, given: Iterable[Reply]) -> Loop:
     """The author's replies are kept. They never change a status."""
     known = loop.seen(Reply)
-    dated = [reply._replace(round=loop.rounds[-1].number) for reply in replies]
+    dated = [reply._replace(round=loop.rounds[-1].number) for reply in given]
     return observe(loop, [reply for reply in dated if reply not in known])
 
 
@@ -102,7 +102,7 @@ def open_review(loop: Loop, reply: str = "", rerun: tuple[str, ...] = ()) -> Loo
         snapshot=loop.now.snapshot,
         since=rounds.next_diff_start(loop),
         opens_request=opens_request,
-        reply=reply,
+        reply=replies.for_reviewer(loop, reply),
         rerun=rerun,
     )
     return loop._replace(

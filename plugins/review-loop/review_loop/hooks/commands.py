@@ -13,10 +13,9 @@ from ..parse.options import Cursor, Options
 from ..system import login_shell, state_file
 from ..system.history import History
 from ..system.roots import locate
-from ..text.messages import Refusal, say
+from ..text.messages import HOOK_COMMANDS, Refusal, say
 from . import places, stopping
 
-_ANSWERED_BY_A_HOOK = ("cancel", "status", "dismiss", "confirm", "init", "doctor", "on", "off")
 _RUN_THE_PERSONS_TOOLS = ("init", "doctor")
 
 
@@ -28,8 +27,10 @@ def command(event: Event) -> Reply:
     typed = event.typed
     if typed and typed.name == "start":
         return _start(event, typed.args)
-    if typed is None or typed.name not in _ANSWERED_BY_A_HOOK:
-        return Reply()
+    return _perform(event, typed) if typed and typed.name in HOOK_COMMANDS else Reply()
+
+
+def _perform(event: Event, typed: Typed) -> Reply:
     if typed.name in _RUN_THE_PERSONS_TOOLS:
         login_shell.adopt_path()
     folder = places.folder_of_loop(event)
@@ -48,11 +49,12 @@ def _options_of(typed: Typed) -> Options:
 
 
 def _start(event: Event, args: str) -> Reply:
-    given = options.parse_slash(args, (*options.START, "cancel"))
+    first, rest = [*args.split(None, 1), "", ""][:2]
+    if first.startswith("--") and first[2:] in HOOK_COMMANDS:
+        return _perform(event, Typed(first[2:], rest))
+    given = options.parse_slash(args, options.START)
     if given.has("help"):
         return _answer(perform("start", given, event.cwd).text)
-    if given.has("cancel"):
-        return _answer(perform("cancel", Options(), places.folder_of_loop(event)).text)
     task = "".join(given.words)
     if any(map(given.has, options.RESUMING)) and places.roots_with_state(event):
         project = locate(places.folder_of_loop(event))
@@ -88,7 +90,6 @@ def late(event: Event) -> Reply:
         return _answer(say("prefixed", text=refusal))
     if reply.action is not Action.GO_ON or not reply.to_person:
         return reply
-    reply = reply._replace(to_person=f"{reply.to_person}\n{say('skill-only')}")
     if not event.is_stop:
         return reply
     stopped = stopping.stop(event)

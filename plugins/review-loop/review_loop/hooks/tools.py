@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from ..core import rounds
+from ..core.vocabulary import PROMPT
 from ..hosts.interface import Action, Event, Reply, ToolKind
 from ..loop import runner_script
 from ..loop.store import Store
@@ -15,7 +17,7 @@ from . import deadline, places
 from .places import Live
 
 _PERSONS_ONLY = (
-    r"""(?:^|[;&|(\n])\s*(?:\S*/)?review-loop['"]?\s+(dismiss|confirm|cancel|start|init|on|off)\b"""
+    r"""(?:^|[;&|(\n])\s*(?:\S*/)?review-loop['"]?\s+(dismiss|reply|confirm|cancel|start|init|on|off)\b"""
 )
 
 
@@ -30,6 +32,8 @@ def tool(event: Event) -> Reply:
     if event.tool.kind is ToolKind.WRITE:
         target = os.path.realpath(os.path.join(event.cwd, event.tool.text))
         report = os.path.realpath(live.store.project.path(live.loop.review_file))
+        if target == os.path.realpath(live.store.project.path(PROMPT)):
+            return _deny(say("prompt-file-is-persons"))
         return _deny(say("review-file-is-ours")) if target == report else Reply()
     if event.tool.kind is ToolKind.SHELL and live.state.session_id == event.session:
         return _shell(event, live, event.tool.text)
@@ -39,8 +43,14 @@ def tool(event: Event) -> Reply:
 def _shell(event: Event, live: Live, command: str) -> Reply:
     if asked := re.search(_PERSONS_ONLY, command[: outbound.MAX_COMMAND]):
         return _deny(say("persons-only", name=asked[1]))
+    if os.path.basename(PROMPT) in command:
+        return _deny(say("prompt-file-is-persons"))
     if not live.state.active:
         return Reply()
+    if not rounds.is_pending(live.loop) and re.search("review-loop[ -]run", command):
+        from ..loop import listening  # The runner will open the round, and has no transcript.
+
+        live.store.apply(lambda loop: listening.to_person(live.store.refreshed(loop), event))
     if runner_script.is_ours(live.store, command, event.cwd):
         runner_script.write(live.store)  # The plugin may have been updated, or moved, since.
         return Reply(Action.ALLOW_RUNNER, to_author=say("runner-approved"))

@@ -77,7 +77,7 @@ def dismiss(project: Project, id: str, name: str, why: str) -> str:
             raise Refusal(
                 "unknown-item", name=one_line(name, 60), known=some(known, 20) or say("nothing")
             )
-        standing = _decide(store, loop, dismissal)
+        standing = decide(store, loop, dismissal)
     store.log("dismissed", item=name)
     return say("dismissed", name=name, headline=standing)
 
@@ -110,7 +110,7 @@ def confirm(project: Project, id: str, name: str) -> str:
             raise Refusal("not-a-manual-check", name=one_line(name, 60), known=known)
         now = store.refreshed(loop).now.snapshot
         run = CheckRun(checks.identity(check), now.key, Outcome.PASS, now.tree, len(loop.rounds))
-        standing = _decide(store, loop, run._replace(cause=say("check-confirmed")))
+        standing = decide(store, loop, run._replace(cause=say("check-confirmed")))
     store.log("confirmed", item=name)
     return say("confirmed", name=name, headline=standing)
 
@@ -122,7 +122,7 @@ def _check_named(loop: Loop, name: str) -> Check | None:
     return next(iter(exact or shown), None)
 
 
-def _decide(store: Store, loop: Loop, decision: Observation) -> str:
+def decide(store: Store, loop: Loop, decision: Observation) -> str:
     """Record it, and say where the change now stands."""
     loop = transitions.decide_as_person(loop, decision)
     today = lookup.as_of_today(store, loop)

@@ -17,7 +17,7 @@ from ..system.git import heads, objects
 from ..system.history import History
 from ..system.project import Project, session_pointer, timestamp
 from ..text.messages import Refusal, say
-from . import arming
+from . import arming, prompt_file
 from .store import Store
 
 
@@ -61,7 +61,7 @@ def _write_report(store: Store, loop: Loop, is_live: bool) -> Loop:
 def finish(store: Store, loop: Loop, why: Situation) -> Loop:
     """Call it under the project's lock. It can be cut short at any point and called again."""
     project = store.project
-    loop = transitions.end(loop, why)
+    loop = transitions.observe(transitions.end(loop, why), prompt_file.unsent(store))
     is_kept = True
     try:
         with suppress(OSError):

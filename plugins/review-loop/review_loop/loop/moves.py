@@ -9,7 +9,7 @@ from ..core.answers import Failure
 from ..core.loop import Loop
 from ..core.machine import Move, Stop
 from ..core.trees import Snapshot
-from ..core.vocabulary import PROMPT, Cause, Phase, Program, Situation
+from ..core.vocabulary import Cause, Phase, Program, Situation
 from ..hosts import host_named
 from ..hosts.interface import Action, Event, Reply
 from ..parse import replies
@@ -19,7 +19,7 @@ from ..system import files, state_file
 from ..system.roots import upward
 from ..text.messages import say
 from ..text.safe import some
-from . import following, listening, runner_script
+from . import following, listening, prompt_file, runner_script
 from .store import Store
 from .unlocked import PlanPresented, RoundOpened
 
@@ -31,6 +31,7 @@ MAX_MESSAGE = 20_000
 
 def make(store: Store, loop: Loop, state: State, event: Event, now: Snapshot | None) -> Reply:
     """With no snapshot, work is still going on."""
+    loop = loop._replace(session=loop.session._replace(by_hand=False))
     loop, stop = _facts(store, listening.with_task_of(loop, state), event, now)
     loop, rule = machine.decide(listening.to_person(loop, event), stop)
     if rule.move is Move.DROP:
@@ -103,7 +104,7 @@ def hand_to_runner(store: Store, loop: Loop, cwd: str, writes_prompt: bool) -> L
 
         orders = Orders(store.site, loop)
         for first in orders.first[:1]:
-            files.write(project.path(PROMPT), orders.prompt(first, loop, project.root), 0o600)
+            prompt_file.write(store, orders.prompt(first, loop, project.root))
     runner_script.write(store)
     loop = transitions.name_runner(loop, runner_script.command(project, cwd))
     store.save(loop)  # Before the block is printed: one that is not counted would have no bound.

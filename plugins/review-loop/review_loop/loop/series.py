@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..core import blocking, checks, coverage, ledger, plans, rounds, transitions
+from ..core import blocking, checks, coverage, ledger, plans, replies, rounds, transitions
 from ..core.loop import Loop
 from ..core.observations import ANY_CONTENT, ByProduct
 from ..core.trees import Scope, Snapshot, View
@@ -143,7 +143,8 @@ def open_round(store: Store, today: Loop, earlier: Loop | None) -> Loop:
     rerun = checks.unsettled(loop)
     if not loop.now.files and not blocking.ids(loop):
         return loop
-    if loop.bounds.due or rounds.has_edits(loop) or not last or last.progress is not Progress.WHOLE:
+    is_news = loop.bounds.due or rounds.has_edits(loop) or replies.unheard(loop)
+    if is_news or not last or last.progress is not Progress.WHOLE:
         return transitions.open_review(loop, rerun=rerun)
     if loop.setup.checks:
         return transitions.open_checks(loop, RoundKind.CHECKS, rerun)

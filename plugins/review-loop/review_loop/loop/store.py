@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..core.codec import digest
 from ..core.loop import Loop
-from ..core.vocabulary import LOG, PROMPT
+from ..core.vocabulary import LOG
 from ..parse import stored
 from ..parse.state import checked_id
 from ..round.site import Site
@@ -87,5 +87,7 @@ class Store:
             self.project.log(event, id=self.id, **fields)
 
     def keep_prompt(self, text: str) -> None:
+        from . import prompt_file
+
         if not self.current().series:
-            files.write(self.project.path(PROMPT), text, 0o600)
+            prompt_file.write(self, text)

@@ -195,6 +195,7 @@ def _caveats(loop: Loop) -> list[str]:
         if any(call.confinement is confinement for call in answered):
             said.append(say(f"confinement-{confinement}"))
     own = OWN_PROGRAM[loop.session.host]
-    if not loop.series and any(call.reviewer.program is own for call in answered):
+    has_agent = not (loop.series or loop.session.by_hand)
+    if has_agent and any(call.reviewer.program is own for call in answered):
         said.append(say("own-model"))
     return said

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...loop import configure
+from ...loop import configure, installs
 from ...parse.options import Options
 from ...system import switch
 from ...text.messages import say
@@ -16,6 +16,7 @@ def run(invocation: Invocation) -> Printed:
     checks = configure.todays_checks(project, configure.layer_on_disk(project), Options(), {})
     switch.turn_on(project)
     lines = [say("switched-on")]
+    lines += installs.limits_of_always_on(project)
     if waiting := [check.id for check in checks if check.inert]:
         lines.append(say("checks-untrusted", checks=some(waiting)))
     if not checks:

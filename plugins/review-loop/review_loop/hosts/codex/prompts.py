@@ -6,7 +6,7 @@ import re
 
 from ..interface import Typed
 
-COMMANDS = ("start", "cancel", "status", "on", "off", "dismiss", "confirm", "init", "doctor")
+COMMANDS = tuple("start cancel status on off dismiss reply confirm init doctor".split())
 _CONTEXT_HEADINGS = ("# Context from my IDE setup", "# Files mentioned by the user")
 _REQUEST_HEADING = r"(?m)^## My request(?: for Codex)?:"
 # A skill is named plainly, or by a Markdown link to its file.
