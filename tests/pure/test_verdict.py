@@ -18,6 +18,7 @@ from review_loop.core.vocabulary import (
     Source,
     Stage,
 )
+from review_loop.parse import stored
 from support.story import FILE, START, Story, check, claim, ruling, tree
 
 # What blocks.
@@ -97,7 +98,7 @@ def test_a_blocker_means_changes_until_nobody_is_left_to_make_them():
 
 def test_a_review_with_no_loop_never_needs_a_human():
     story = Story().edit("A").review(claim())
-    story.loop = transitions.join_series(story.loop, "uncommitted")
+    story.loop = story.loop._replace(subject=stored.subject("uncommitted"))
     story.end("settled")
     assert story.verdict == "changes_needed"
 
@@ -280,7 +281,7 @@ def test_a_check_that_fails_only_as_it_did_at_the_start_does_not_block(
 )
 def test_an_old_failure_is_not_always_an_excuse(which, files, series):
     story = Story(which).edit("A", files=files).review()
-    story.loop = transitions.join_series(story.loop, series)
+    story.loop = story.loop._replace(subject=stored.subject(series))
     for on in (START, "A"):
         story.ran("fail", on=on, failures=("a",))
     assert story.blockers == ["test"]

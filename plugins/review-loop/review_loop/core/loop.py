@@ -10,11 +10,33 @@ from .answers import Failure
 from .observations import Observation
 from .settings import Settings, Setup
 from .trees import Scope, Snapshot, Start, View
-from .vocabulary import DEFAULT_HOST, Due, HostName, Progress, RoundKind, Situation
+from .vocabulary import DEFAULT_HOST, Due, HostName, Progress, RoundKind, Situation, Word
 
 T = TypeVar("T")
 
 FORMAT = 2
+
+
+class SubjectKind(Word):
+    """An author's task has a loop. Each other kind is reviewed by `review`, under that option."""
+
+    TASK = ""
+    UNCOMMITTED = "uncommitted"
+    STAGED = "staged"
+    COMMIT = "commit"
+    BRANCH = "base"
+    PULL_REQUEST = "pr"
+    PLAN = "plan"
+
+
+class Subject(NamedTuple):
+    """What is under review."""
+
+    kind: SubjectKind = SubjectKind.TASK
+    name: str = ""  # The base of a branch, the number of a pull request, or the path of a plan.
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}".strip()
 
 
 class Criterion(NamedTuple):
@@ -89,7 +111,8 @@ class Loop(NamedTuple):
     setup: Setup = Setup()
     session: Session = Session()
     branch: str = ""  # Where the work now is, since the author may make a branch for it.
-    series: str = ""  # Set by `review`, whose runs on one series share a record.
+    subject: Subject = Subject()
+    ids_taken: int = 0  # Findings of other loops have the numbers up to this one.
     now: View = View()
     rounds: tuple[Round, ...] = ()
     observations: tuple[Observation, ...] = ()
@@ -104,6 +127,19 @@ class Loop(NamedTuple):
     @property
     def settings(self) -> Settings:
         return self.setup.settings
+
+    @property
+    def has_author(self) -> bool:
+        """False for a run of `review`, which has nobody to fix what it finds."""
+        return self.subject.kind is SubjectKind.TASK
+
+    @property
+    def is_of_plan(self) -> bool:
+        return self.subject.kind is SubjectKind.PLAN
+
+    @property
+    def series(self) -> str:
+        return str(self.subject)
 
     @property
     def review_file(self) -> str:

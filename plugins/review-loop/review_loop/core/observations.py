@@ -130,6 +130,16 @@ class Dismissal(NamedTuple):
     item: str  # A finding's or a criterion's id, or a check's identity.
     why: str
     claim: Optional[Claim] = None  # Of a finding: what was dismissed, and on which code.
+    origin: str = ""  # The finding's origin, by which another loop that holds it knows it.
+
+
+class Carried(NamedTuple):
+    """This finding was raised in an earlier loop. What was observed of it there follows."""
+
+    finding: str
+    origin: str  # The loop that first raised it, and its id there.
+    is_asked_for: bool = False  # The person's request names it.
+    is_merged: bool = False  # The remote's default branch has its code.
 
 
 class CheckRun(NamedTuple):
@@ -184,13 +194,15 @@ class Picture(NamedTuple):
 
 
 class PageVisit(NamedTuple):
-    """What a browser found that is new since the start."""
+    """What a browser found. `problems` are those that the start did not show in the same words."""
 
     about: str
     problems: tuple[str, ...] = ()
     pictures: tuple[Picture, ...] = ()
     seen: tuple[str, ...] = ()
     unseen: tuple[str, ...] = ()
+    gone: tuple[str, ...] = ()  # The problems that only the start showed.
+    unchanged: tuple[str, ...] = ()  # The problems that both trees show.
 
 
 class Plan(NamedTuple):
@@ -229,6 +241,7 @@ Observation = Union[
     Hearing,
     Reply,
     Dismissal,
+    Carried,
     CheckRun,
     Replan,
     ByProduct,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from . import replies, rounds
 from .answers import Failure
 from .codec import digest
-from .loop import Bounds, Criterion, Loop, Round, Session, Task
+from .loop import Bounds, Criterion, Loop, Round, Session, Subject, Task
 from .observations import Call, Observation, Plan, Reply
 from .settings import Check, Setup
 from .trees import Snapshot, View
@@ -278,13 +278,9 @@ def owe_whole_review(loop: Loop) -> Loop:
     return _bounded(loop, loop.bounds._replace(due=Due.EVERYTHING))
 
 
-def join_series(loop: Loop, name: str) -> Loop:
-    return loop._replace(series=name)
-
-
 def become_loop(loop: Loop) -> Loop:
     """The record of a `review` goes on as a loop, which follows the working tree."""
-    return loop._replace(series="", scope=loop.scope._replace(target=None))
+    return loop._replace(subject=Subject(), scope=loop.scope._replace(target=None))
 
 
 def take_up_posted(today: Loop, posted: PostedLedger) -> Loop:

@@ -72,6 +72,7 @@ def from_scope(
 def _setup(store: Store, layer: Layer, options: Options, reviewer: Program) -> Setup:
     project, commands = store.project, store.commands
     setup = Setup(checks=tuple(configure.todays_checks(project, layer, options, commands)))
+    setup = configure.with_provisions(setup, project, layer, options, commands)
     return configure.with_settings(setup, project, layer, options.layer, commands, reviewer)
 
 

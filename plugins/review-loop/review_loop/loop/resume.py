@@ -67,6 +67,7 @@ def reconfigured(
     layer = on_disk if options.has("replan") else loop.setup.project_layer
     reviewer = host_named(session.host).default_reviewer()
     setup = configure.with_settings(loop.setup, project, layer, flags, store.commands, reviewer)
+    setup = configure.with_provisions(setup, project, on_disk, options, store.commands)
     loop = transitions.configure(loop, setup)
 
     today = configure.todays_checks(project, on_disk, options, store.commands)
@@ -90,7 +91,7 @@ def _to_resume(
     elif id:
         loop = History(project).get(state.checked_id(id))
     else:
-        loop = History(project).latest(series="", branch=heads.branch(project))
+        loop = History(project).latest("", branch=heads.branch(project))
     if loop is None:
         raise Refusal("unknown-loop", id=id) if id else Refusal("nothing-to-continue")
     store = Store(project, loop.id)

@@ -11,6 +11,7 @@ from ..core.loop import Loop
 from ..core.observations import ANY_CONTENT, ByProduct
 from ..core.trees import Scope, Snapshot, View
 from ..core.vocabulary import Executor, Inert, Progress, RoundKind
+from ..parse import stored
 from ..parse.options import Options
 from ..round import view
 from ..system.git import changes, heads
@@ -68,7 +69,7 @@ def prepare(project: Project, options: Options, pull: PullRequest | None) -> Pre
         task = earlier.task.text
     base_branch_tree = store.git.tree_of(pull.base) if pull else ""
     loop = create.from_scope(store, task, options, scope, base_branch_tree=base_branch_tree)
-    loop = transitions.join_series(loop, name)
+    loop = loop._replace(subject=stored.subject(name))
     if options.has("plan"):
         loop = transitions.replace_checks(loop, ())
     elif pull and not options.has("trust"):

@@ -81,6 +81,10 @@ class Store:
         with self.project.lock():
             return self.save(transition(self.current()))
 
+    def enter(self, transition: Callable[[Loop], Loop]) -> Loop:
+        """`apply`, for a transition that gives new findings their ids."""
+        return self.apply(transition)
+
     def log(self, event: str, **fields: object) -> None:
         """Only where a loop has been: `review` alone leaves nothing in the person's tree."""
         if os.path.exists(self.project.path(LOG)):

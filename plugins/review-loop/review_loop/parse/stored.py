@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from ..core.codec import decode, encode
-from ..core.loop import FORMAT, Loop
+from ..core.loop import FORMAT, Loop, Subject, SubjectKind
 from ..text.messages import Refusal
 
 
@@ -20,6 +20,8 @@ def load(text: str | bytes) -> Loop | None:
         found = record.get("format", 1)
         if found > FORMAT:
             raise Refusal("record-newer", found=found, known=FORMAT)
+        if record.get("series"):
+            record["subject"] = encode(subject(record["series"]))
         if found == 1:
             from . import first_format
 
@@ -27,3 +29,8 @@ def load(text: str | bytes) -> Loop | None:
         return decode(Loop, record)
     except (ValueError, TypeError, LookupError):
         return None
+
+
+def subject(words: str) -> Subject:
+    kind, _, name = words.partition(" ")
+    return Subject(SubjectKind(kind), name)

@@ -1,0 +1,52 @@
+"""The findings that a loop took over from earlier loops, and how much each of them counts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .loop import Loop
+from .observations import Carried, Sighting
+from .vocabulary import Place, finding_id
+
+
+def of(loop: Loop, id: str) -> Carried | None:
+    """None for this loop's own findings, and for one that it found again in its own change."""
+    marks = [mark for mark in loop.seen(Carried) if mark.finding == id]
+    if not marks:
+        return None
+    for each in loop.seen(Sighting):
+        if each.finding == id and each.serial and each.claim.anchor.place is Place.TOUCHED:
+            return None
+    return marks[-1]
+
+
+def is_only_named(loop: Loop, id: str, file: str | None) -> bool:
+    """True if the verdict names it, but it does not block, and costs no call and no script run."""
+    mark = of(loop, id)
+    if mark is None or mark.is_asked_for:
+        return False
+    return mark.is_merged or file not in loop.now.files
+
+
+def for_author(loop: Loop, blockers: Iterable[str]) -> list[str]:
+    """The blockers that the author is to fix. An earlier one is the person's to ask for."""
+    return [id for id in blockers if (mark := of(loop, id)) is None or mark.is_asked_for]
+
+
+def origin(loop: Loop, id: str) -> str:
+    """Names a finding in every loop that holds it."""
+    origins = [mark.origin for mark in loop.seen(Carried) if mark.finding == id]
+    return origins[0] if origins else f"{loop.id}.{id}"
+
+
+def number_of(id: str) -> int:
+    return int(id.rpartition("-")[2])
+
+
+def highest_number(loop: Loop) -> int:
+    """A new finding gets the number after this one."""
+    return max([loop.ids_taken, *(number_of(each.finding) for each in loop.seen(Sighting))])
+
+
+def next_id(loop: Loop) -> str:
+    return finding_id(highest_number(loop) + 1)
