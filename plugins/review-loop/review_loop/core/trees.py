@@ -11,11 +11,20 @@ class Skipped(NamedTuple):
     stamp: str = ""  # Size and time, by which a file that we cannot read still counts as changed.
 
 
+class PrivateEdit(NamedTuple):
+    """A file that git was told to overlook, and that differs from the version in git's index."""
+
+    path: str
+    mode: str  # These two are the index's.
+    blob: str
+
+
 class Snapshot(NamedTuple):
     tree: str = ""
     aside: tuple[Skipped, ...] = ()  # What could not go into the tree.
     # What observations are filed under. Two trees that differ only in by-products share a key.
     key: str = ""
+    private: tuple[PrivateEdit, ...] = ()
 
 
 class Head(NamedTuple):

@@ -329,6 +329,7 @@ class SkipReason(Word):
     LOCK = "lock"
     MEDIA = "media"
     GENERATED = "generated"
+    PRIVATE = "private"
     MINIFIED = "minified"  # Only in records of the first format, as is the next.
     BINARY = "binary"
     # Gaps: it needed a reader, and had none.
@@ -341,6 +342,7 @@ class SkipReason(Word):
     # It was read, less its bulk or its secrets.
     SUMMARISED = "summarised"
     KEY_FILE = "key_file"
+    LINE_ENDINGS = "line_endings"
     # It is no part of the change, because of an ignore rule that the change added or removed.
     NEWLY_IGNORED = "newly_ignored"
     NO_LONGER_IGNORED = "no_longer_ignored"
@@ -351,7 +353,7 @@ class SkipReason(Word):
 
     @property
     def was_read(self) -> bool:
-        return self in (SkipReason.SUMMARISED, SkipReason.KEY_FILE)
+        return self in (SkipReason.SUMMARISED, SkipReason.KEY_FILE, SkipReason.LINE_ENDINGS)
 
 
 _GAPS = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 from ..core import paths
 from ..core.codec import digest
@@ -10,7 +11,7 @@ from ..core.trees import FileDiff
 from ..core.vocabulary import SkipReason
 from ..text.messages import say
 from ..text.safe import visible
-from . import diffs, key_files
+from . import diffs, hidden_values
 
 MAX_CONTEXT_LINE = 1000
 HEADER_BYTES = 2000
@@ -60,8 +61,8 @@ def abridged(diff: FileDiff) -> tuple[FileDiff, SkipReason | None]:
     if paths.is_key_file(diff.path) or paths.is_key_file(diff.old_path):
         shown = _without_values(diff.path, hunks)
         return diff._replace(text=header + shown), SkipReason.KEY_FILE
-    if key_files.BLOCK_SIGN in hunks:
-        shown = key_files.without_private_keys(hunks)
+    if hidden_values.BLOCK_SIGN in hunks:
+        shown = hidden_values.without_private_keys(hunks)
         if shown != hunks:
             return diff._replace(text=header + _without_bulk(shown)), SkipReason.KEY_FILE
     shown = _without_bulk(hunks)
@@ -70,13 +71,46 @@ def abridged(diff: FileDiff) -> tuple[FileDiff, SkipReason | None]:
     return diff._replace(text=header + shown), SkipReason.SUMMARISED
 
 
+def header_of_a_flip(diff: FileDiff) -> str:
+    """The diff's header, with a word on the lines of which only the ending changed, if any did."""
+    if "\r" not in diff.text or "\0" in diff.text:
+        return ""
+    header, hunks = diffs.split(diff.text)
+    removed = Counter(line[1:] for line in hunks.split("\n") if line.startswith("-"))
+    added = Counter(line[1:] for line in hunks.split("\n") if line.startswith("+"))
+    said = ""
+    for old, new, lf, crlf in (("LF", "CRLF", removed, added), ("CRLF", "LF", added, removed)):
+        if count := sum(min(times, crlf[line + "\r"]) for line, times in lf.items()):
+            said += "\\ " + say("endings-flipped", count=count, old=old, new=new) + "\n"
+    return header + said if said else ""
+
+
+def without_private_lines(diff: FileDiff, committed: bytes) -> FileDiff:
+    """Of a file that git is told to overlook, only the new lines and git's own are shown."""
+    public = set(committed.decode("utf-8", "surrogateescape").splitlines())
+    header, hunks = diffs.split(diff.text)
+    shown = []
+    for line in hunks.split("\n"):
+        if line.startswith("@@"):
+            line = _without_heading(line)
+        elif line.startswith((" ", "-")) and line[1:].rstrip("\r") not in public:
+            line = line[0] + say("private-line")
+        shown.append(line)
+    return diff._replace(text=header + "\n".join(shown))
+
+
+def _without_heading(start_of_hunk: str) -> str:
+    """Git adds a line of the file to it."""
+    return " ".join(start_of_hunk.split(" ")[:4])
+
+
 def lines(path: str, data: bytes) -> list[str]:
     """A whole file, spelt as its diff is, so that a quote from that diff is found in it."""
     text = data.decode("utf-8", "surrogateescape").removesuffix("\n")
     if paths.is_key_file(path):
-        text = "\n".join(key_files.without_value(path, line) for line in text.split("\n"))
-    elif key_files.BLOCK_SIGN in text:
-        text = key_files.without_private_keys(text)
+        text = "\n".join(hidden_values.without_value(path, line) for line in text.split("\n"))
+    elif hidden_values.BLOCK_SIGN in text:
+        text = hidden_values.without_private_keys(text)
     return visible(_without_media(text) + "\n").replace("\r\n", "\n").split("\n")[:-1]
 
 
@@ -84,9 +118,9 @@ def _without_values(path: str, hunks: str) -> str:
     shown = []
     for line in hunks.split("\n"):
         if line.startswith("@@"):
-            shown.append(" ".join(line.split(" ")[:4]))  # Git adds a line of the file to it.
+            shown.append(_without_heading(line))
         else:
-            shown.append(line[:1] + key_files.without_value(path, line[1:]))
+            shown.append(line[:1] + hidden_values.without_value(path, line[1:]))
     return "\n".join(shown)
 
 

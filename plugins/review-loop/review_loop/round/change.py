@@ -8,6 +8,8 @@ from ..core.loop import Loop
 from ..core.trees import FileDiff, Skipped, Snapshot
 from ..core.vocabulary import SkipReason
 from ..parse import shown
+from ..parse.diffs import split
+from ..system import secrets
 from ..system.git import changes, rules, trees
 from ..system.git.changes import Entry
 from ..system.git.trees import Blobs
@@ -36,12 +38,14 @@ def since(site: Site, blobs: Blobs, loop: Loop, start: Snapshot, target: Snapsho
         return change._replace(skipped=change.skipped + moved)
 
     before = coverage.skipped_before(loop)
-    unread = {each.path for each in before if not each.why.was_read}
+    # What the author does to a private file is read from `start` on, like any other edit.
+    kept = [each for each in before if each.why.was_read or each.why is SkipReason.PRIVATE]
+    unread = {each.path for each in before} - {each.path for each in kept}
     edited = view.edits(site, loop, start, target)
     recent = _read(site, blobs, loop, start, target, [e for e in edited if e.path not in unread])
     owed = _read(site, blobs, loop, base, target, [e for e in whole if e.path in unread])
 
-    reasons = {each.path: each for each in before if each.why.was_read}
+    reasons = {each.path: each for each in kept}
     reasons.update({each.path: each for each in (*recent.skipped, *owed.skipped)})
     skipped = [reasons[entry.path] for entry in whole if entry.path in reasons]
     about = {entry.path for entry in edited} | {diff.path for diff in owed.diffs}
@@ -53,14 +57,20 @@ def _read(
 ) -> Change:
     reasons = _reasons_not_to_paste(site, blobs, loop, entries)
     wanted = {entry.path: entry for entry in entries if entry.path not in reasons}
+    if loop.series or (old.tree == loop.scope.base.tree and not loop.start.at_ns):
+        # No author is known to have made these edits.
+        private = [each.path for each in (*old.private, *new.private) if each.path in wanted]
+        reasons.update(dict.fromkeys(private, SkipReason.PRIVATE))
+        old, new = _as_git_has_it(site, old), _as_git_has_it(site, new)
+    known = secrets.known(site.project)
     diffs = []
     lines = characters = 0
     for diff, reason in _diffs(site, blobs, old, new, wanted):
-        if reason:
+        if reason and (reason.is_gap or diff.path not in reasons):
             reasons[diff.path] = reason
         if reason and reason.is_gap:
             continue
-        diffs.append(diff)
+        diffs.append(diff._replace(text=known.sealed(diff.text)))
         lines += diff.lines
         characters += len(diff.text)
         if lines > MAX_LINES or characters > MAX_CHARACTERS:
@@ -110,16 +120,45 @@ def _is_generated(blobs: Blobs, loop: Loop, entry: Entry) -> bool:
     return now is None or shown.has_generator_header(now)
 
 
+def _as_git_has_it(site: Site, snapshot: Snapshot) -> Snapshot:
+    if not snapshot.private:
+        return snapshot
+    tree = trees.with_files(site.git, snapshot.tree, snapshot.private)
+    return snapshot._replace(tree=tree, private=())
+
+
 def _diffs(
     site: Site, blobs: Blobs, old: Snapshot, new: Snapshot, wanted: dict[str, Entry]
 ) -> Iterator[tuple[FileDiff, Optional[SkipReason]]]:
-    for diff in changes.file_diffs(site.git, old, new, list(wanted)):
+    committed = {each.path: each.blob for each in (*old.private, *new.private)}
+    for diff, has_flipped in _without_flips(site, old, new, list(wanted)):
+        if diff.old_path in committed:
+            diff = shown.without_private_lines(diff, blobs.read(committed[diff.old_path]) or b"")
         if gap := shown.gap(diff):
             yield diff, gap
         elif diff.path.endswith(".ipynb") and (brief := _notebook(blobs, old, new, diff)):
             yield shown.abridged(brief)[0], SkipReason.SUMMARISED
         else:
-            yield shown.abridged(diff)
+            diff, reason = shown.abridged(diff)
+            yield diff, reason or (SkipReason.LINE_ENDINGS if has_flipped else None)
+
+
+def _without_flips(
+    site: Site, old: Snapshot, new: Snapshot, wanted: list[str]
+) -> Iterator[tuple[FileDiff, bool]]:
+    """Where line endings changed, the diff says so, and holds only the other edits."""
+    flipped = {}
+    for diff in changes.file_diffs(site.git, old, new, wanted):
+        if header := shown.header_of_a_flip(diff):
+            flipped[diff.path] = diff._replace(text=header, lines=0)
+        else:
+            yield diff, False
+    paths = list({*flipped, *(diff.old_path for diff in flipped.values())})
+    for diff in changes.file_diffs(site.git, old, new, paths, "--ignore-cr-at-eol"):
+        if diff.path in flipped:
+            text = flipped[diff.path].text + split(diff.text)[1]
+            flipped[diff.path] = diff._replace(text=text)
+    yield from ((diff, True) for diff in flipped.values())
 
 
 def _notebook(blobs: Blobs, old: Snapshot, new: Snapshot, diff: FileDiff) -> Optional[FileDiff]:

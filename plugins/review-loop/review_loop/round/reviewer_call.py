@@ -16,7 +16,7 @@ from ..system.reviewers.interface import Request, Response
 from ..system.workspace.tree import Tree
 from ..text.messages import Refusal, say, section
 from ..text.safe import one_line
-from .secrets import Secrets
+from ..text.secrets import MASK, Secrets
 from .site import Site, Step
 
 _FALL_BACK_ON = (Cause.QUOTA, Cause.OUTAGE, Cause.UNREACHABLE, Cause.NOT_INSTALLED, Cause.REFUSED)
@@ -102,9 +102,14 @@ class Caller:
             answer = answers.parse(text, question.known_ids)
         except Refusal as error:
             return call, self._secrets.mask(str(error))
-        answer = self._secrets.masked(answer._replace(claims=tuple(self._anchor(answer.claims))))
+        claims = [each._replace(quote=self._secrets.unsealed(each.quote)) for each in answer.claims]
+        answer = self._secrets.masked(answer._replace(claims=tuple(self._anchor(claims))))
         problem = " ".join(answer.rejected) if answer.lost_a_claim else ""
         return call._replace(answer=_with_earlier_claims(answer, call.answer)), problem
+
+    def _sealed(self, prompt: str) -> str:
+        prompt = self._secrets.sealed(prompt)
+        return prompt + section("secrets-named") if MASK + "{" in prompt else prompt
 
     def _request(self, question: Question, reviewer: Reviewer, problem: str) -> Request:
         def tell(text: str) -> None:
@@ -116,7 +121,7 @@ class Caller:
             retry = section("retry", problem=problem)
         return Request(
             reviewer=reviewer,
-            prompt=lambda folder: question.prompt(folder) + retry,
+            prompt=lambda folder: self._sealed(question.prompt(folder)) + retry,
             folder=self._room.folder,
             scratch=self._room.scratch,
             timeout=self._settings.timeout,

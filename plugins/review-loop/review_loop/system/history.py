@@ -6,31 +6,32 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cache
 from typing import Any, TypeVar
 
 from ..core.codec import decode, digest, encode
 from ..core.loop import FORMAT, Loop
 from ..core.observations import Call, CheckRun, Dismissal, Observation, Ruling, Sighting
 from ..parse import stored
-from ..text.messages import Refusal
-from . import files, release
+from ..text.messages import Refusal, say
+from . import files, release, secrets
 from .project import Project, timestamp
 
 T = TypeVar("T")
+Row = tuple[str, ...]
 
 RECENT_RUNS = 10
-_TABLES = """
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS loops (
-    id TEXT PRIMARY KEY, worktree TEXT, branch TEXT, series TEXT, record TEXT);
+_TABLES = {
+    "loops": "id TEXT PRIMARY KEY, worktree TEXT, branch TEXT, series TEXT, record TEXT",
+    "events": """digest TEXT UNIQUE, loop TEXT, kind TEXT, key TEXT, data TEXT,
+        ts TEXT, version TEXT, product_commit TEXT""",
+}
+_INDEXES = """
 CREATE INDEX IF NOT EXISTS loops_by_place ON loops (worktree, series, branch);
-CREATE TABLE IF NOT EXISTS events (
-    digest TEXT UNIQUE, loop TEXT, kind TEXT, key TEXT, data TEXT,
-    ts TEXT, version TEXT, product_commit TEXT);
 CREATE INDEX IF NOT EXISTS events_by_key ON events (kind, key);
-COMMIT;
 """
+_LOSSES = "history-losses"
 
 
 def _events(loop: Loop) -> Iterator[tuple[str, str, object]]:
@@ -63,24 +64,25 @@ class History:
         self.path = project.store("history.sqlite3")
 
     def save(self, loop: Loop) -> None:
-        stamp = (timestamp(), release.version(), release.commit())
-        rows = []
-        for kind, key, data in _events(loop):
-            event = (kind, key, json.dumps(encode(data)))
-            rows.append((digest(loop.id, *event), loop.id, *event, *stamp))
+        loop = secrets.known(self._project).masked_loop(loop)
         row = (loop.id, digest(loop.root), digest(loop.branch), loop.series, stored.dump(loop))
-
-        def write(db: sqlite3.Connection) -> None:
-            db.execute("BEGIN IMMEDIATE")
-            # The tables are those of format 1. Its release must not read the newer records.
-            db.execute(f"PRAGMA user_version = {FORMAT}")
-            # Replacing gives a new rowid, so the order of rows is that of last use.
-            db.execute("REPLACE INTO loops VALUES (?, ?, ?, ?, ?)", row)
-            db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            db.execute("COMMIT")
-
+        events = [_event_row(loop.id, *event) for event in _events(loop)]
         self._project.make_store()
-        self._use(write)
+        self._use(lambda db: _write(db, [row], events))
+
+    def add(self, kind: str, key: str, data: object, loop_id: str = "") -> None:
+        """An event that is there already is not added again."""
+        row = _event_row(loop_id, kind, key, secrets.known(self._project).masked(data))
+        self._project.make_store()
+        self._use(lambda db: _write(db, [], [row]))
+
+    def data(self, kind: str, key: str | None = None) -> list[Any]:
+        """Of the events of one kind, oldest first."""
+        where, values = (
+            ("kind = ?", [kind]) if key is None else ("kind = ? AND key = ?", [kind, key])
+        )
+        query = f"SELECT data FROM events WHERE {where} ORDER BY rowid"
+        return self._rows(query, values, json.loads)
 
     def get(self, id: str) -> Loop | None:
         return next(self._loops("id = ?", [id], 1), None)
@@ -99,7 +101,7 @@ class History:
         return self._loops("1", [], most)
 
     def answered(self, key: str, tree: str) -> Call | None:
-        for data in self._data("call", digest(key, tree)):
+        for data in self.data("call", digest(key, tree)):
             if "about" in data and (call := decode(Call, data)).is_whole:
                 return call
         return None
@@ -107,7 +109,7 @@ class History:
     def dismissals(self, file: str | None) -> list[Dismissal]:
         """Of findings in one file, from every loop."""
         found = []
-        for data in self._data("dismissal", digest(file)):
+        for data in self.data("dismissal", digest(file)):
             if "why" in data:
                 found.append(decode(Dismissal, data))
             else:
@@ -117,69 +119,121 @@ class History:
         return found
 
     def last_run(self, identity: str, tree: str) -> CheckRun | None:
-        runs = self._data("check", digest(identity, tree))
+        runs = self.data("check", digest(identity, tree))
         return decode(CheckRun, {"about": "", **runs[-1]}) if runs else None
 
     def has_rewritten(self, identity: str) -> bool:
         """Lately, since an edit of the person's during one run looks just the same."""
         query = "SELECT data FROM events WHERE kind = 'rewrite' AND key = ? ORDER BY rowid DESC"
-        recent = self._column(f"{query} LIMIT {RECENT_RUNS}", [identity])
-        return any(json.loads(text)["rewrote"] for text in recent)
+        recent = self._rows(f"{query} LIMIT {RECENT_RUNS}", [identity], json.loads)
+        return any(run["rewrote"] for run in recent)
 
     def set_aside(self) -> list[str]:
         return [name for name in files.listed(self._project.store()) if name.endswith(".damaged")]
 
-    def _data(self, kind: str, key: str) -> list[Any]:
-        query = "SELECT data FROM events WHERE kind = ? AND key = ? ORDER BY rowid"
-        return [json.loads(text) for text in self._column(query, [kind, key])]
+    def take_losses(self) -> list[str]:
+        """What damage has cost, in words. Each is given once."""
+        said = files.read(self._project.store(_LOSSES)) or b""
+        files.remove(self._project.store(_LOSSES))
+        return os.fsdecode(said).splitlines()
 
     def _loops(self, where: str, values: list[str], most: int) -> Iterator[Loop]:
         query = f"SELECT record FROM loops WHERE {where} ORDER BY rowid DESC LIMIT ?"
-        for text in self._column(query, [*values, most]):
+        for text in self._rows(query, [*values, most], str):
             if loop := stored.load(text):  # One damaged record does not hide the rest.
                 yield loop
 
-    def _column(self, query: str, values: Sequence[object]) -> list[str]:
+    def _rows(self, query: str, values: Sequence[object], parse: Callable[[str], T]) -> list[T]:
         if not os.path.exists(self.path):
             return []
-        return self._use(lambda db: [row[0] for row in db.execute(query, values)])
+        return self._use(lambda db: [parse(row[0]) for row in db.execute(query, values)])
 
     def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         try:
-            try:
+            with suppress(_DamagedError):
                 return self._attempt(work)
-            except sqlite3.DatabaseError as error:
-                if not _is_damage(error):
-                    raise
             with files.locked(self._project.store("locks", "history")):
-                try:
-                    return self._attempt(work)  # Another process may have set it aside by now.
-                except sqlite3.DatabaseError as error:
-                    if not _is_damage(error):
-                        raise
-                self._rename_as_damaged()
+                with suppress(_DamagedError):
+                    return self._attempt(work)  # Another process may have rebuilt it by now.
+                self._rebuild()
                 return self._attempt(work)
         except sqlite3.Error as error:
             raise Refusal("history-unusable", path=self.path, error=error) from error
 
-    def _rename_as_damaged(self) -> None:
+    def _attempt(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as db:
+                found = db.execute("PRAGMA user_version").fetchone()[0]
+                if found > FORMAT:
+                    raise Refusal("history-newer", path=self.path, found=found, known=FORMAT)
+                _add_missing_tables(db)
+                return work(db)
+        except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
+            if _is_damage(error):
+                raise _DamagedError(error) from error
+            raise
+
+    def _rebuild(self) -> None:
+        """Puts the rows that can still be read into a new file, and keeps the old one beside it."""
+        from . import history_salvage
+
+        found = history_salvage.read(files.read(self.path) or b"")
+        # A loop's record holds its dismissals too, so either of the two brings them back.
+        events = list(found.events)
+        for loop in filter(None, (stored.load(row[-1]) for row in found.loops)):
+            events += [_event_row(loop.id, *event) for event in _events(loop)]
+        draft = self.path + ".new"
+        files.remove(draft)
+        with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+            _add_missing_tables(db)
+            _write(db, found.loops, events)
+
         kept = f"{self.path}.{timestamp().replace(':', '')}-{os.urandom(2).hex()}.damaged"
         if os.path.exists(self.path + "-journal"):
             os.rename(self.path + "-journal", kept + "-journal")
-        os.rename(self.path, kept)
+        files.write(kept, os.fsdecode(files.read(self.path) or b""), 0o600)
+        os.replace(draft, self.path)
+        dismissals = len({row[0] for row in events if row[2] == "dismissal"})
+        counts = {"loops": len(found.loops), "dismissals": dismissals}
+        said = say("history-salvaged", **counts, lost=found.losses(), path=kept)
+        files.append(self._project.store(_LOSSES), said + "\n")
         self._project.log("history_set_aside", file=os.path.basename(kept))
 
-    def _attempt(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as db:
-            found = db.execute("PRAGMA user_version").fetchone()[0]
-            if found > FORMAT:
-                raise Refusal("history-newer", path=self.path, found=found, known=FORMAT)
-            if not found:  # It has had no save yet.
-                db.executescript(_TABLES)
-            return work(db)
+
+class _DamagedError(sqlite3.Error):
+    pass
 
 
-def _is_damage(error: sqlite3.DatabaseError) -> bool:
+def _is_damage(error: Exception) -> bool:
     """As opposed to a lock, a full disk or a permission, which pass."""
+    if type(error) is sqlite3.DatabaseError or isinstance(error, ValueError):
+        return True
     broken = ("no such", "malformed", "unsupported file format", "decode", "columns")
-    return type(error) is sqlite3.DatabaseError or any(words in str(error) for words in broken)
+    return any(words in str(error) for words in broken)
+
+
+def _add_missing_tables(db: sqlite3.Connection) -> None:
+    present = {row[0] for row in db.execute("SELECT name FROM sqlite_master")}
+    if not present.issuperset(_TABLES):
+        tables = [f"CREATE TABLE IF NOT EXISTS {name} ({_TABLES[name]});" for name in _TABLES]
+        db.executescript(f"BEGIN IMMEDIATE; {' '.join(tables)} {_INDEXES} COMMIT;")
+
+
+def _event_row(loop_id: str, kind: str, key: str, data: object) -> tuple[str, ...]:
+    event = (loop_id, kind, key, json.dumps(encode(data)))
+    return (digest(*event), *event, timestamp(), *_release())
+
+
+@cache
+def _release() -> tuple[str, str]:
+    return release.version(), release.commit()
+
+
+def _write(db: sqlite3.Connection, loops: Sequence[Row], events: Sequence[Row]) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    # The tables are those of format 1. Its release must not read the newer records.
+    db.execute(f"PRAGMA user_version = {FORMAT}")
+    # Replacing gives a new rowid, so the order of rows is that of last use.
+    db.executemany("REPLACE INTO loops VALUES (?, ?, ?, ?, ?)", loops)
+    db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", events)
+    db.execute("COMMIT")

@@ -52,6 +52,15 @@ def locate(folder: str) -> Project:
     return Project(folder)
 
 
+def require_not_ignored(project: Project, folder: str) -> None:
+    """A repository further up, such as one of dotfiles, may ignore all of the project's folder."""
+    folder = os.path.realpath(folder)
+    if folder != project.root and files.is_inside(folder, project.root):
+        # Any name serves, as long as no rule singles it out.
+        if project.ignores(f"{folder}/a-new-file"):
+            raise Refusal("folder-ignored", folder=folder, root=project.root)
+
+
 def _take_over_loop_from_before_git(project: Project) -> None:
     """A task may run `git init`, as scaffolders do. Its loop then moves into the repository."""
     if os.path.isdir(project.store()) or not os.path.lexists(project.path(STATE)):

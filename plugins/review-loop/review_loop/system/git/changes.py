@@ -36,6 +36,8 @@ def _differing(git: Git, old: str, new: str) -> tuple[Entry, ...]:
     try:
         raw = names(b"".join(_diff_tree(git, old, new, *flags)))
     except GitError as error:
+        if error.lacks_objects:
+            raise
         raise Refusal("snapshot-gone") from error
     entries = []
     for facts, path in zip(raw[::2], raw[1::2]):
@@ -63,11 +65,13 @@ def entries(git: Git, old: Snapshot, new: Snapshot) -> list[Entry]:
     return sorted(found.values(), key=lambda entry: entry.path)
 
 
-def file_diffs(git: Git, old: Snapshot, new: Snapshot, wanted: Sequence[str]) -> Iterator[FileDiff]:
+def file_diffs(
+    git: Git, old: Snapshot, new: Snapshot, wanted: Sequence[str], *options: str
+) -> Iterator[FileDiff]:
     if not wanted:
         return
     # With --text, no attribute in the change can pass a source file off as binary.
-    flags = ("-p", "-M", "--text", "--no-ext-diff", "--no-textconv")
+    flags = ("-p", "-M", "--text", "--no-ext-diff", "--no-textconv", *options)
     chosen = set(wanted)
     others = [entry.path for entry in entries(git, old, new) if entry.path not in chosen]
     pathspecs = _without(others)

@@ -30,7 +30,9 @@ def outside_any_repository() -> dict[str, str]:
 class GitError(Refusal):
     def __init__(self, command: str, stderr: bytes) -> None:
         self.stderr = os.fsdecode(stderr)
-        super().__init__("git-failed", command=command, error=one_line(self.stderr))
+        self.lacks_objects = "promisor remote" in self.stderr
+        key = "partial-clone" if self.lacks_objects else "git-failed"
+        super().__init__(key, command=command, error=one_line(self.stderr))
 
 
 class Git:

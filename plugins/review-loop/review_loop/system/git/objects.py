@@ -1,20 +1,26 @@
 """Our private folder of git objects, in which snapshots are stored.
 
 The loops of a repository share it, so that a large untracked file is stored once. Git renews an
-object's time whenever it is written again. So one that is older than every kept loop is unused.
+object's time whenever it is written again. So one that is older than every kept loop is unused,
+unless a live loop names it.
 """
 
 from __future__ import annotations
 
 import os
-from contextlib import suppress
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
+from ...text.messages import Refusal
 from .. import files
 from ..project import Project
 from .command import Git, GitError
 
 KEPT_LOOPS = 20
 _BEGAN = "began"
+_LOCK = "lock"
 
 
 def private_git(project: Project, loop_id: str, will_fetch: bool = False) -> Git:
@@ -55,18 +61,44 @@ def is_outside_git(git: Git) -> bool:
     return "GIT_DIR" in git.env
 
 
-def keep(project: Project, git: Git, tree: str) -> None:
-    """Copy what only the person's index holds, or their next `git gc` may take it from us."""
-    if is_outside_git(git):
-        return
+@contextmanager
+def new_index(git: Git) -> Iterator[Git]:
+    """A git with an index that does not exist yet. No object is pruned while it is in use."""
     ours = git.env["GIT_OBJECT_DIRECTORY"]
-    committed = [f"^{project.head}^{{tree}}"] if project.head else []
-    with suppress(GitError):  # A partial clone lacks objects, and can fetch them again.
-        listed = git.text("rev-list", "--objects", "--no-object-names", tree, *committed).split()
-        theirs = [id for id in listed if not os.path.exists(f"{ours}/{id[:2]}/{id[2:]}")]
-        if theirs:
-            ids = "".join(id + "\n" for id in theirs).encode()
-            git("pack-objects", "-q", "--window=0", f"{ours}/pack/pack", stdin=ids)
+    index = f"{ours}/index-{os.urandom(4).hex()}"
+    lock = files.try_lock(f"{ours}/{_LOCK}", patience=60, shared=True)
+    if lock is None:
+        raise Refusal("locked")
+    try:
+        yield git.using(GIT_INDEX_FILE=index)
+    finally:
+        files.remove(index)
+        os.close(lock)
+
+
+def keep(project: Project, git: Git, *trees: str) -> None:
+    """Copy what only the person's index holds, or their next `git gc` may take it from us."""
+    if not is_outside_git(git):
+        with suppress(GitError):  # A partial clone lacks objects, and can fetch them again.
+            _renew(project, git, trees)
+
+
+def _renew(project: Project, git: Git, trees: Iterable[str]) -> None:
+    """Afterwards, each object of the trees that is not committed is in a fresh file of ours."""
+    ours = git.env["GIT_OBJECT_DIRECTORY"]
+    has_commit = project.head and not is_outside_git(git)
+    committed = [f"^{project.head}^{{tree}}"] if has_commit else []
+    listing = ("rev-list", "--objects", "--no-object-names", "--ignore-missing")
+    to_pack = ""
+    for id in git.text(*listing, *trees, *committed).split():
+        try:
+            os.utime(f"{ours}/{id[:2]}/{id[2:]}")
+        except FileNotFoundError:
+            to_pack += id + "\n"
+    if to_pack:
+        pack = git("pack-objects", "-q", "--window=0", f"{ours}/pack/pack", stdin=to_pack.encode())
+        for name in pack.decode().split():
+            os.utime(f"{ours}/pack/pack-{name}.pack")
 
 
 def forget(project: Project, loop_id: str) -> None:
@@ -77,28 +109,48 @@ def prune(project: Project) -> None:
     """Keep the snapshots of live loops, and of those most recently used."""
     live = files.listed(project.store("live"))
     ended = [id for id in files.listed(project.store("snapshots")) if id not in live]
-    if len(ended) <= KEPT_LOOPS:
+    if len(ended) <= KEPT_LOOPS or not os.path.isdir(project.store("objects")):
         return
-    with suppress(FileNotFoundError):  # Another worktree is pruning too.
-        ended.sort(key=lambda id: os.path.getmtime(project.store("snapshots", id)))
-        for id in ended[:-KEPT_LOOPS]:
-            forget(project, id)
-        _remove_unused_objects(project)
+    lock = files.try_lock(project.store("objects", _LOCK))
+    if lock is None:
+        return  # Another loop is writing or pruning, so this is left to the next ending.
+    try:
+        with suppress(FileNotFoundError, GitError):
+            ended.sort(key=lambda id: os.path.getmtime(project.store("snapshots", id)))
+            for id in ended[:-KEPT_LOOPS]:
+                forget(project, id)
+            oldest = min(_began(project, id) for id in ended[-KEPT_LOOPS:])
+            for id in live:
+                if _began(project, id) < oldest:
+                    _renew(project, private_git(project, id), _trees_of(project, id))
+            _remove_older_objects(project, oldest)
+    finally:
+        os.close(lock)
 
 
-def _remove_unused_objects(project: Project) -> None:
-    beginnings = []
-    for id in files.listed(project.store("snapshots")):
-        with suppress(FileNotFoundError):
-            beginnings.append(os.path.getmtime(project.store("snapshots", id, _BEGAN)))
-    oldest = min(beginnings, default=0)
+def _began(project: Project, loop_id: str) -> float:
+    """A loop of format 1 has its own objects, and so needs none of the shared ones."""
+    began = project.store("snapshots", loop_id, _BEGAN)
+    return os.path.getmtime(began) if os.path.exists(began) else time.time()
+
+
+def _trees_of(project: Project, loop_id: str) -> set[str]:
+    """Every id in a live loop's record, whichever release wrote it. Git passes over a stray one."""
+    record = os.fsdecode(files.read(project.store("live", loop_id, "loop.json")) or b"")
+    return set(re.findall(r'(?:tree|blob)": ?"([0-9a-f]{40,64})"', record))
+
+
+def _remove_older_objects(project: Project, oldest: float) -> None:
     for folder, _, names in os.walk(project.store("objects")):
         for name in names:
             path = os.path.join(folder, name)
             # Git renews a pack, and not its index. So the pack decides for both.
-            if name == "alternates" or (folder.endswith("/pack") and not name.endswith(".pack")):
+            is_pack_index = folder.endswith("/pack") and not name.endswith(".pack")
+            if name in ("alternates", _LOCK) or is_pack_index:
                 continue
-            if os.path.getmtime(path) < oldest:
+            # The copy of an index has the original's time, and a crash may have left it here.
+            info = os.stat(path)
+            if (info.st_ctime if name.startswith("index-") else info.st_mtime) < oldest:
                 for suffix in (".idx", ".rev"):
                     files.remove(path.removesuffix(".pack") + suffix)
                 files.remove(path)

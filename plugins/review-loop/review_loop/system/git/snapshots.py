@@ -13,13 +13,13 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from ...core.codec import digest
-from ...core.trees import Skipped, Snapshot
+from ...core.trees import PrivateEdit, Skipped, Snapshot
 from ...core.vocabulary import AGENT_WORKTREES, SkipReason
 from ...text.messages import Refusal
-from .. import files
 from ..project import Project, own_patterns
+from . import line_endings
 from .command import Git, GitError, finish, listing, names
-from .objects import is_outside_git
+from .objects import is_outside_git, new_index
 from .trees import MAX_FILE_BYTES
 
 MAX_UNTRACKED = 200_000
@@ -67,18 +67,16 @@ def untracked(git: Git) -> set[str]:
 @contextmanager
 def _index_copy(git: Git, index: str) -> Iterator[Git]:
     """The copy keeps the index's time, by which git finds edits made within one tick of it."""
-    copy = os.path.join(git.env["GIT_OBJECT_DIRECTORY"], f"index-{os.urandom(4).hex()}")
-    try:
+    with new_index(git) as indexed:
+        copy = indexed.env["GIT_INDEX_FILE"]
         with suppress(FileNotFoundError), open(index, "rb") as source:
             info = os.fstat(source.fileno())
             with open(copy, "wb") as target:
                 target.write(source.read())
             os.utime(copy, ns=(info.st_atime_ns, info.st_mtime_ns))
-        yield git.using(GIT_INDEX_FILE=copy)
+        yield indexed
         if is_outside_git(git) and os.path.exists(copy):
             os.replace(copy, index)  # There it is ours, and spares the next run.
-    finally:
-        files.remove(copy)
 
 
 def _take(
@@ -90,9 +88,9 @@ def _take(
     with _index_copy(plain, index) as git:
         # The three scans run side by side. Each is a pass over every file of the project.
         with git.started(*list_new) as new_files, git.started(*_EDITED) as edits:
-            submodules, had_flags = _clear_flags(git)
+            submodules, flagged = _clear_flags(git)
             new, warnings = finish(new_files, "ls-files")
-            statuses = names(git(*_EDITED) if had_flags else finish(edits, "diff-files")[0])
+            statuses = names(git(*_EDITED) if flagged else finish(edits, "diff-files")[0])
         candidates = names(new)
         if nested_at_start is not None:
             candidates = _with_new_repositories(project.root, candidates, nested_at_start, ignored)
@@ -113,7 +111,23 @@ def _take(
         if add:
             adding = ("--add", "--remove", "--replace")
             git("update-index", "-z", *adding, "--stdin", stdin=listing(add))
-        return Snapshot(git.text("write-tree", "--missing-ok"), tuple(aside))
+        tree = git.text("write-tree", "--missing-ok")
+        private = _private_edits(git, [flagged[path] for path in statuses[1::2] if path in flagged])
+        if nested_at_start is None and not is_outside_git(git):
+            line_endings.keep_index(git, tree)
+        return Snapshot(tree, tuple(aside), private=private)
+
+
+def _private_edits(git: Git, flagged: list[PrivateEdit]) -> tuple[PrivateEdit, ...]:
+    """Those of the flagged files that the person has edited, and means to keep to themselves."""
+    if not flagged:
+        return ()
+    for setting in ("core.ignoreStat", "core.sparseCheckout"):
+        # Under these, it is git that sets the flags. The last value is our own.
+        if git.maybe("config", "--bool", "--get-all", setting).split()[-2:-1] == ["true"]:
+            return ()
+    now = git.text("ls-files", "-s", "--", *(f":(literal){each.path}" for each in flagged))
+    return tuple(each for each in flagged if each.blob not in now)
 
 
 def _closed_folders(warnings: bytes) -> list[Skipped]:
@@ -138,24 +152,27 @@ def _with_new_repositories(
     return found
 
 
-def _clear_flags(git: Git) -> tuple[set[str], bool]:
-    """Make git look at files that it was told to trust. Returns the submodules, seen on the way."""
+def _clear_flags(git: Git) -> tuple[set[str], dict[str, PrivateEdit]]:
+    """Make git look at files that it was told to trust. Returns the submodules, and those files."""
     entries = b"\0" + git("ls-files", "-z", "-s", "-v")
     # All but plain files and links with no flag, which on a large project is nearly none.
-    rare = re.findall(rb"\0(?!H 1[02])(.) (\d+) [^\t]*\t([^\0]*)", entries)
+    rare = re.findall(rb"\0(?!H 1[02])(.) (\d+) (\w+) [^\t]*\t([^\0]*)", entries)
     assumed, skipped, submodules = [], [], set()
-    for tag, mode, name in rare:
+    flagged = {}
+    for tag, mode, blob, name in rare:
         path = os.fsdecode(name)
         if tag in b"hs":
             assumed.append(path)
         if tag in b"Ss" and os.path.lexists(f"{git.folder}/{path}"):
             skipped.append(path)
+        if path in assumed[-1:] + skipped[-1:]:
+            flagged[path] = PrivateEdit(path, mode.decode(), blob.decode())
         if mode == b"160000" and os.path.lexists(f"{git.folder}/{path}/.git"):
             submodules.add(path)
-    for flag, flagged in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
-        if flagged:
-            git("update-index", "-z", flag, "--stdin", stdin=listing(flagged))
-    return submodules, bool(assumed or skipped)
+    for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
+        if paths:
+            git("update-index", "-z", flag, "--stdin", stdin=listing(paths))
+    return submodules, flagged
 
 
 def _obstacle(root: str, path: str, is_submodule: bool) -> Skipped | None:

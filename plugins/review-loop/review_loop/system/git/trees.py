@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from .. import files
+from . import objects
 from .command import Git, GitError, listing
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
@@ -28,7 +28,8 @@ class Blobs:
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdin and process.stdout
-        self._requests = process.stdin
+        self._process = process
+        self._requests = process.stdin.fileno()
         self._answers = process.stdout
 
     def read(self, name: str, most: int = MAX_FILE_BYTES) -> bytes | None:
@@ -36,9 +37,12 @@ class Blobs:
         # Git takes `./` and `../` from the current folder, and dies if they leave the project.
         if not name or "\n" in name or "\0" in name or ":../" in name + "/" or ":./" in name:
             return None
-        self._requests.write(os.fsencode(name) + b"\n")
-        self._requests.flush()
-        kind, _, size = self._answers.readline().strip().partition(b" ")
+        with suppress(BrokenPipeError):
+            os.write(self._requests, os.fsencode(name) + b"\n")
+        answer = self._answers.readline()
+        if not answer:  # Git has died, as it does when a partial clone cannot fetch.
+            raise GitError("cat-file", self._process.communicate()[1])
+        kind, _, size = answer.strip().partition(b" ")
         if not size.isdigit():
             return None
         data = self._answers.read(min(int(size), most))
@@ -83,13 +87,10 @@ def folders_above(paths: Iterable[str]) -> list[str]:
 
 @contextmanager
 def _scratch_index(git: Git, tree: str) -> Iterator[Git]:
-    index = os.path.join(git.env["GIT_OBJECT_DIRECTORY"], f"index-{os.urandom(4).hex()}")
-    try:
-        indexed = git.using(GIT_INDEX_FILE=index, GIT_LFS_SKIP_SMUDGE="1")
+    with objects.new_index(git) as plain:
+        indexed = plain.using(GIT_LFS_SKIP_SMUDGE="1")
         indexed("read-tree", tree)
         yield indexed
-    finally:
-        files.remove(index)
 
 
 def check_out(git: Git, tree: str, folder: str) -> None:
