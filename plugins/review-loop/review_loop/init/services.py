@@ -1,0 +1,70 @@
+"""Proposes `services` for the databases that CI or a Compose file starts as containers."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterable
+from contextlib import suppress
+from glob import glob
+from typing import Any
+
+from ..system import files
+from . import yaml
+from .sources import Sources, listed, mapping
+
+_COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
+
+
+def proposed(sources: Sources, jobs: Iterable[dict[str, Any]]) -> list[dict[str, object]]:
+    """`jobs` are those of CI that run the tests."""
+    holders = list(jobs)
+    for name in _COMPOSE_FILES:
+        with suppress(ValueError, RecursionError):
+            holders.append(mapping(yaml.parse(sources.read(".", name))))
+    found: dict[str, dict[str, object]] = {}
+    for holder in holders:
+        for entry in list(mapping(holder, "services").values()) or listed(holder.get("services")):
+            container = mapping(entry)
+            image = str(container.get("image") or container.get("name") or entry)
+            name = image.partition(":")[0].rpartition("/")[2]
+            if name in ("postgres", "postgresql", "postgis", "pgvector"):
+                port = _port(container, 5432)
+                variables = {**mapping(holder, "env"), **_variables(container)}
+                found.setdefault("postgres", {"command": _postgres(variables, port), "port": port})
+            elif name in ("redis", "valkey"):
+                port = _port(container, 6379)
+                command = f'redis-server --bind 127.0.0.1 --port {port} --dir "$TMPDIR"'
+                found.setdefault("redis", {"command": command, "port": port})
+    return list(found.values())
+
+
+def _port(container: dict[str, Any], usual: int) -> int:
+    for published in listed(container.get("ports")):
+        outer = str(published).rpartition(":")[0].rpartition(":")[2]
+        if outer.isdecimal() and 0 < int(outer) < 65536:
+            return int(outer)
+    return usual
+
+
+def _variables(container: dict[str, Any]) -> dict[str, str]:
+    given = container.get("env") or container.get("environment")
+    pairs = mapping(given).items() or [str(line).partition("=")[::2] for line in listed(given)]
+    # Compose writes a default as ${NAME:-value}.
+    return {name: str(value).rpartition(":-")[2].rstrip("}") for name, value in pairs}
+
+
+def _postgres(variables: dict[str, str], port: int) -> str:
+    """As its image does, this makes one user and one database. It takes any password."""
+    known = {name: value for name, value in variables.items() if "$" not in value}
+    user = known.get("POSTGRES_USER") or "postgres"
+    database = known.get("POSTGRES_DB") or user
+    data = '-D "$TMPDIR/postgres"'
+    create = f"initdb {data} -A trust -E UTF8 -U {shlex.quote(user)}"
+    if database != "postgres":
+        statement = shlex.quote(f'CREATE DATABASE "{database}"')
+        create += f" && echo {statement} | postgres --single {data} postgres"
+    # Debian keeps the server's programs off the PATH.
+    hidden = [] if files.which("initdb") else sorted(glob("/usr/lib/postgresql/*/bin"))
+    path = f"PATH={hidden[-1]}:$PATH; " if hidden else ""
+    once = f'test -d "$TMPDIR/postgres" || {{ {create}; }}'
+    return f"{path}{once}; exec postgres {data} -p {port} -k ''"
