@@ -22,6 +22,10 @@ def _run():  # type: () -> int
         from review_loop.hooks.main import main as hook
 
         return hook(sys.argv[2:])
+    if sys.argv[1:2] == ["worker"]:
+        from review_loop.loop.worker import main as worker
+
+        return worker(sys.argv[2:])
     from review_loop.cli.main import main as cli
 
     return cli()

@@ -31,6 +31,10 @@ class Event(NamedTuple):
     text: str
 
 
+def news(text: str) -> Event:
+    return Event(Step.NEWS, "", text)
+
+
 def teller(receive: Callable[[Event], None]) -> Tell:
     def tell(step: Step, job: str, text: str) -> None:
         most = 160 if step is Step.NOTE else 1000

@@ -12,6 +12,7 @@ from ..core import transitions
 from ..core.loop import Loop
 from ..core.observations import Note
 from ..core.vocabulary import PROMPT
+from ..hosts import host_named
 from ..system import files
 from ..text.messages import Refusal, say
 from ..text.safe import decode_saved
@@ -78,6 +79,10 @@ def unsent(store: Store) -> list[Note]:
 
 
 def _on_disk(store: Store) -> str:
+    """Where the author can write the file unasked, nothing in it counts."""
+    loop = store.load()
+    if loop is None or host_named(loop.session.host).STATE_IS_EXPOSED:
+        return ""
     return decode_saved(files.read(store.project.path(PROMPT)) or b"")
 
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import threading
 import time
 from contextlib import suppress
@@ -18,18 +17,16 @@ from ..core.answers import Failure
 from ..core.loop import Loop
 from ..core.vocabulary import Cause
 from ..round import view
-from ..round.site import Step, Tell
+from ..round.site import Tell
 from ..round.work import Result, Work
 from ..system import files, processes, state_file
-from ..text.messages import Refusal, explained
+from ..system.project import Project
+from ..text.messages import Refusal, explained, speak_for, speak_to_terminal
 from ..text.safe import one_line
 from ..text.secrets import mask
 from . import end, progress
+from .runner import LEASE, PROGRESS, WATCH
 from .store import Store
-
-WATCH = "watch.lock"
-LEASE = "lease"
-PROGRESS = "progress"
 
 
 def work(store: Store, tell: Tell) -> Loop:
@@ -51,46 +48,39 @@ def close(store: Store, result: Result) -> Loop:
         return end.publish(store, loop, create_report=True)
 
 
-def detach(store: Store, inherited: int) -> None:
-    """The worker keeps the runner lock that the caller holds, and lets `inherited` go."""
-    files.write(store.path(PROGRESS), "", 0o600)
-    if child := os.fork():
-        os.waitpid(child, 0)
-        return
-    try:
-        os.setsid()
-        if not os.fork():
-            os.close(inherited)
-            for stream in (0, 1, 2):
-                os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-            _serve(store)
-    finally:
-        os._exit(0)
-
-
-def _serve(store: Store) -> None:
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: processes.halt.set())
+def main(argv: list[str]) -> int:
+    """The runner gives it the loop's id and the project's fields, and the runner's lock to hold."""
+    id, *fields = argv
+    store = Store(Project(*fields), id)
     threading.Thread(target=_halt_when_unwanted, args=(store,), daemon=True).start()
+    try:
+        _work_and_record_errors(store)
+    except (processes.Halted, KeyboardInterrupt):
+        store.log("interrupted")
+    if state_file.live_id(store.project.root) != store.id:
+        with store.project.lock():
+            end.sweep(store.project)
+    return 0
 
+
+def _work_and_record_errors(store: Store) -> None:
     def write(event: progress.Event) -> None:
         with suppress(OSError):
             files.append(store.path(PROGRESS), json.dumps(event) + "\n")
 
-    tell = progress.teller(write)
     try:
-        work(store, tell)
-    except processes.Halted:
-        store.log("interrupted")
+        session = store.current().session
+        speak_for(session.host)
+        if session.by_hand:
+            speak_to_terminal(by_hand=True)
+        with progress.told_to(write) as tell:
+            work(store, tell)
     except Exception as error:
         failure = Failure(Cause.ERROR, one_line(mask(explained(error), os.environ), 600))
-        tell(Step.NEWS, "", failure.detail)
+        write(progress.news(failure.detail))
         with suppress(Refusal, OSError):
             if rounds.is_pending(store.current()):
                 close(store, Result(failure))
-    if state_file.live_id(store.project.root) != store.id:
-        with store.project.lock():
-            end.sweep(store.project)
 
 
 def _halt_when_unwanted(store: Store) -> None:

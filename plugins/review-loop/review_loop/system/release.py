@@ -13,6 +13,7 @@ from . import files
 from .git.command import Git
 
 PLUGIN = os.path.dirname(PACKAGE)
+PROGRAM = f"{PLUGIN}/bin/review-loop"
 
 
 def version() -> str:

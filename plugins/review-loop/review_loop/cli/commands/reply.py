@@ -6,7 +6,7 @@ from ...core import blocking, ledger, replies, rounds
 from ...core.loop import Loop
 from ...core.vocabulary import Status
 from ...loop import decisions, lookup
-from ...text.messages import Refusal, say
+from ...text.messages import Refusal, say, speak_to_terminal
 from ...text.safe import clean, one_line, some
 from ..main import Invocation, Printed
 
@@ -21,6 +21,8 @@ def run(invocation: Invocation) -> Printed:
         raise Refusal("reply-too-long", most=replies.MAX_CHARACTERS)
 
     store, loop = lookup.find(project, given.get("id"))
+    if loop.session.by_hand and not invocation.host:
+        speak_to_terminal(by_hand=True)
     with project.lock():
         if store.is_running():  # That review has its prompt, and would count as having heard this.
             raise Refusal("review-running")

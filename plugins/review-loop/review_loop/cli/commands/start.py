@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 
 from ...core.loop import Session
-from ...loop import announce, create
+from ...loop import announce, create, prompt_file, runner_script
 from ...loop.start import start
-from ...text.messages import Refusal
+from ...text.messages import Refusal, say, speak_to_terminal
 from ...text.safe import decode_saved
 from .. import output
 from ..main import Invocation, Printed
@@ -18,8 +18,14 @@ def run(invocation: Invocation) -> Printed:
     task = " ".join(given.words)
     if task == "-":
         task = _from_stdin()
-    started = start(invocation.project, given, task, Session(id=given.get("session")))
-    assert started  # Only a typed command can have a twin.
+    session = Session(id=given.get("session"), by_hand=not given.has("session"))
+    if session.by_hand:
+        speak_to_terminal(by_hand=True)
+    started = start(invocation.project, given, task, session)
+    assert started  # Only a typed command can be seen twice.
+    if session.by_hand:
+        runner_script.write(started.store)
+        prompt_file.write(started.store, say("prompt-to-come") + "\n")
     message = announce.for_person(started)
     if given.get("format") == "json":
         return output.of_loop(started.loop, "json", message=message)
