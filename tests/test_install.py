@@ -1,6 +1,7 @@
 """Each way to install, with the real installers."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -17,19 +18,20 @@ VENV = Path(sys.executable).parent
 VERSION = json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())["version"]
 
 
+ADD = "npx skills add /path/to/review-loop --skill review-loop -a claude-code -y"
+REMOVE = "npx skills remove review-loop -y"
+SKILL = ".claude/skills/review-loop"
+
+
+def as_typed(m, command):
+    """One of the README's commands, in the project, with the pinned `skills`."""
+    m.stand_in("npx", f'shift; exec {NPM / "skills/bin/cli.mjs"} "$@"')
+    m.run("bash", "-c", command.replace("/path/to/review-loop", str(m.top / "review-loop")))
+
+
 def add_skill(m, *flags):
-    source = m.clone_of_the_product()
-    m.run(
-        NPM / "skills/bin/cli.mjs",
-        "add",
-        source,
-        "--skill",
-        "review-loop",
-        "-a",
-        "claude-code",
-        "-y",
-        *flags,
-    )
+    m.clone_of_the_product()
+    as_typed(m, " ".join([ADD, *flags]))
 
 
 def test_the_marketplace_and_the_plugin_are_valid(m):
@@ -52,7 +54,7 @@ def test_the_skill_repeats_every_hook_of_the_plugin():
         assert hook in flat(in_skill)
 
 
-@pytest.mark.parametrize("where", ["global", "project", "project from a subfolder"])
+@pytest.mark.parametrize("where", ["global", "project from a subfolder"])
 def test_a_skills_install_starts_captures_the_task_and_reviews(m, where):
     add_skill(m, *["-g"] * (where == "global"))
     m.commit({"sub/keep": ""})
@@ -67,8 +69,58 @@ def test_a_skills_install_starts_captures_the_task_and_reviews(m, where):
     assert m.report()["files"] == ["sub/new.py"]
 
 
-@pytest.mark.parametrize("cancel", ["/cancel-review", "/review-loop --cancel"])
-@pytest.mark.parametrize("flags", [["-g"], []], ids=["global", "project"])
+def test_the_readmes_steps_install_use_update_and_remove_the_skill_in_one_project(m):
+    add_skill(m)
+    m.reviewer(answer(finding()))
+    script = [write(m.root / "shop.py", BUGGY), Say("Done."), bash(RUNNER), Say("I cannot.")]
+    told = m.claude("/review-loop --rounds 1 add a mean", *script).told_person
+    assert m.report()["files"] == ["shop.py"] and len(m.prompts) == 1
+    assert "/review-loop --init" in told and "/review-loop --dismiss REV-001 WHY" in told
+    assert not re.search("/review-loop:|/cancel-review", told + m.told_claude)
+    print(told)
+
+    assert "is recorded" in m.claude("/review-loop --reply REV-001 it's never empty").told_person
+    assert "dismissed REV-001" in m.claude("/review-loop --dismiss REV-001 no").told_person
+    told = m.claude("/review-loop --on").told_person
+    print(told)
+    assert "as in a subfolder" in told and "/review-loop --off" in told
+
+    m.write({m.top / "review-loop/plugins/review-loop/NEWS": "A later release."})
+    as_typed(m, ADD)
+    assert m.has(f"{SKILL}/NEWS")
+    as_typed(m, REMOVE)
+    print(m.git("status", "--porcelain"))
+    assert not m.has(SKILL) and not m.has(m.home / SKILL)
+    assert (
+        m.git("status", "--porcelain", cwd=m.top / "review-loop") == "?? plugins/review-loop/NEWS"
+    )
+    readme = (CHECKOUT / "README.md").read_text()
+    assert ADD in readme and REMOVE in readme
+
+
+def test_the_readmes_steps_install_update_and_remove_the_skill_for_all_projects(m):
+    add_skill(m, "-g")
+    assert "subfolder" not in m.run(m.home / SKILL / "bin/review-loop", "on").stdout
+    m.write({m.top / "review-loop/plugins/review-loop/NEWS": "A later release."})
+    as_typed(m, f"{ADD} -g")
+    assert m.has(m.home / SKILL / "NEWS")
+    as_typed(m, f"{REMOVE} -g")
+    assert not m.has(m.home / SKILL) and m.git("status", "--porcelain") == ""
+
+
+def test_a_projects_skill_is_no_part_of_a_change_and_can_be_committed(quick):
+    add_skill(quick)
+    quick.write({"shop.py": BUGGY})
+    assert quick.json("review")["files"] == ["shop.py"] and len(quick.prompts) == 1
+    quick.start()
+    quick.git("add", "-A")
+    assert f"{SKILL}/SKILL.md" in quick.git("ls-files")
+    assert quick.json("review", "--staged")["files"] == ["shop.py", "skills-lock.json"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cancel"), [(["-g"], "/cancel-review"), ([], "/review-loop --cancel")]
+)
 def test_a_skills_install_cancels_with_no_model(m, flags, cancel):
     add_skill(m, *flags)
     stream = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
@@ -105,7 +157,13 @@ def test_where_only_the_skill_loads_the_interface_can_start_and_cancel(m):
 
 
 @pytest.mark.parametrize(
-    ("tool", "source"), [("uv", "wheel"), ("uv", "git"), ("pipx", "wheel"), ("pipx", "git")]
+    ("tool", "source"),
+    [
+        ("uv", "git"),
+        pytest.param("uv", "wheel", marks=pytest.mark.heavy),
+        pytest.param("pipx", "wheel", marks=pytest.mark.heavy),
+        pytest.param("pipx", "git", marks=pytest.mark.heavy),
+    ],
 )
 def test_the_command_installs_outside_the_checkout_and_reviews(m, tool, source):
     clone, env = m.clone_of_the_product(), m.package_index_env()

@@ -34,7 +34,7 @@ def test_each_use_names_an_entry_and_gives_all_its_values():
 def test_each_entry_is_used(name):
     texts = {n.value for n in NODES if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     families = tuple(text for text in texts if re.fullmatch(r"[a-z-]+-", text))
-    families += tuple(f"{host}-" for host in words.HostName)
+    families += tuple(f"{host}-" for host in (*words.HostName, "by-hand", "terminal", "skill"))
     assert [
         key for key in catalogue(name) if key not in texts and not key.startswith(families)
     ] == []

@@ -45,7 +45,7 @@ COMMANDS = {
     "dismiss": Command(("id",), 1, ANY_NUMBER),
     "reply": Command(("id",), 1, ANY_NUMBER),
     "confirm": Command(("id",), 1, 1),
-    "on": Command((*options.REVIEW, "plan", "ship")),
+    "on": Command(options.REVIEW),
     "off": Command(),
     "review": Command((*options.REVIEW, *_SCOPES, "format")),
     "status": Command(("format", "follow", "line")),

@@ -48,7 +48,7 @@ def _open_item(loop: Loop, name: str) -> str:
 
 
 def _when_it_is_heard(loop: Loop, item: str) -> str:
-    if loop.series:
+    if not loop.has_author:
         return say("heard-by-review")
     if loop.ending or not rounds.has_one_left(loop):
         return say("heard-on-continuing")
