@@ -220,7 +220,7 @@ def test_where_the_author_can_write_the_prompt_file_unasked_it_counts_for_nothin
 def test_a_reply_alone_opens_one_round_in_an_agents_loop(m):
     m.reviewer(answer(finding()), UPHOLDS)
     m.first_round()
-    typed = {"command_name": "review-loop:reply", "command_args": "rev-1 it's \"never\" empty"}
+    typed = {"command_name": "review-loop:reply", "command_args": 'rev-1 it\'s "never" empty'}
     assert "is recorded" in m.hook("command", **typed)["stopReason"]
     m.round()
     assert 'REV-001 (the person): it\'s "never" empty' in m.prompts[1]

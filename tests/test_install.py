@@ -77,19 +77,16 @@ def test_the_readmes_steps_install_use_update_and_remove_the_skill_in_one_projec
     assert m.report()["files"] == ["shop.py"] and len(m.prompts) == 1
     assert "/review-loop --init" in told and "/review-loop --dismiss REV-001 WHY" in told
     assert not re.search("/review-loop:|/cancel-review", told + m.told_claude)
-    print(told)
 
     assert "is recorded" in m.claude("/review-loop --reply REV-001 it's never empty").told_person
     assert "dismissed REV-001" in m.claude("/review-loop --dismiss REV-001 no").told_person
     told = m.claude("/review-loop --on").told_person
-    print(told)
     assert "as in a subfolder" in told and "/review-loop --off" in told
 
     m.write({m.top / "review-loop/plugins/review-loop/NEWS": "A later release."})
     as_typed(m, ADD)
     assert m.has(f"{SKILL}/NEWS")
     as_typed(m, REMOVE)
-    print(m.git("status", "--porcelain"))
     assert not m.has(SKILL) and not m.has(m.home / SKILL)
     assert (
         m.git("status", "--porcelain", cwd=m.top / "review-loop") == "?? plugins/review-loop/NEWS"

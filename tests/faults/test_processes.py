@@ -67,11 +67,7 @@ def test_kill_9_during_a_review(armed, victims):
     armed.blocked()
     runner = armed.spawn(*RUNNER.split())
     gate.reached()
-    [worker] = [
-        id
-        for id, words in armed.processes().items()
-        if b"__main__.py run" in words and id != runner.pid
-    ]
+    [worker] = [id for id, words in armed.processes().items() if b"__main__.py worker" in words]
     for id in {"the runner": [runner.pid], "the worker": [worker], "both": [worker, runner.pid]}[
         victims
     ]:
