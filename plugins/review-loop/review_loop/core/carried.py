@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
-from .loop import Loop
+from .codec import digest
+from .loop import Loop, Task
 from .observations import Carried, Sighting
 from .vocabulary import Place, finding_id
 
@@ -25,7 +27,7 @@ def is_only_named(loop: Loop, id: str, file: str | None) -> bool:
     mark = of(loop, id)
     if mark is None or mark.is_asked_for:
         return False
-    return mark.is_merged or file not in loop.now.files
+    return mark.is_merged or not (file in loop.now.files or loop.session.ship)
 
 
 def for_author(loop: Loop, blockers: Iterable[str]) -> list[str]:
@@ -33,10 +35,21 @@ def for_author(loop: Loop, blockers: Iterable[str]) -> list[str]:
     return [id for id in blockers if (mark := of(loop, id)) is None or mark.is_asked_for]
 
 
+def named_in(task: Task) -> list[str]:
+    """The ids that the person's own words hold."""
+    words = " ".join([task.text, *task.instructions])
+    if "rev-" not in words.lower():
+        return []
+    return [finding_id(int(digits)) for digits in re.findall(r"(?i)rev-(\d{1,6})", words)]
+
+
 def origin(loop: Loop, id: str) -> str:
     """Names a finding in every loop that holds it."""
-    origins = [mark.origin for mark in loop.seen(Carried) if mark.finding == id]
-    return origins[0] if origins else f"{loop.id}.{id}"
+    for mark in loop.seen(Carried):
+        if mark.finding == id:
+            return mark.origin
+    first = next(each for each in loop.seen(Sighting) if each.finding == id)
+    return digest(first.about, first.claim.file, first.claim.line, first.claim.title)[:20]
 
 
 def number_of(id: str) -> int:

@@ -88,6 +88,7 @@ class CriterionRuling(NamedTuple):
     about: str
     evidence: str = ""
     serial: int = 0
+    is_replaced: bool = False  # The reviewer says that the person's later words took it back.
 
 
 class Script(NamedTuple):
@@ -130,14 +131,13 @@ class Dismissal(NamedTuple):
     item: str  # A finding's or a criterion's id, or a check's identity.
     why: str
     claim: Optional[Claim] = None  # Of a finding: what was dismissed, and on which code.
-    origin: str = ""  # The finding's origin, by which another loop that holds it knows it.
 
 
 class Carried(NamedTuple):
     """This finding was raised in an earlier loop. What was observed of it there follows."""
 
     finding: str
-    origin: str  # The loop that first raised it, and its id there.
+    origin: str  # Names it in every loop that holds it, whatever its id is there.
     is_asked_for: bool = False  # The person's request names it.
     is_merged: bool = False  # The remote's default branch has its code.
 

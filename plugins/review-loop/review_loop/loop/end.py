@@ -17,7 +17,7 @@ from ..system.git import heads, objects
 from ..system.history import History
 from ..system.project import Project, session_pointer, timestamp
 from ..text.messages import Refusal, say
-from . import arming, prompt_file
+from . import arming, memory, prompt_file
 from .store import Store
 
 
@@ -31,6 +31,7 @@ def publish(store: Store, loop: Loop, create_report: bool = False) -> Loop:
     if is_live:
         store.save(loop)
     History(store.project).save(loop)
+    memory.remember(store, loop)
     return loop
 
 
@@ -66,7 +67,11 @@ def finish(store: Store, loop: Loop, why: Situation) -> Loop:
     try:
         with suppress(OSError):
             store.save(loop)
+        if not any(round.attempts for round in loop.rounds):  # Otherwise a round has done it.
+            with suppress(Refusal):
+                loop = memory.recall(store, loop)
         loop = publish(store, loop)
+        memory.retire_ids(project, loop)
     except (Refusal, OSError) as error:
         is_kept = False
         loop = transitions.observe(loop, [Note(say("not-in-history", error=error), True)])

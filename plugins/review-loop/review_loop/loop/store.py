@@ -82,8 +82,12 @@ class Store:
             return self.save(transition(self.current()))
 
     def enter(self, transition: Callable[[Loop], Loop]) -> Loop:
-        """`apply`, for a transition that gives new findings their ids."""
-        return self.apply(transition)
+        """`apply`, for a transition that gives new findings ids, which worktrees must not share."""
+        from . import memory
+
+        with files.locked(self.project.store("locks", "ids")):
+            taken = memory.ids_taken(self.project, self.id)
+            return self.apply(lambda loop: transition(loop._replace(ids_taken=taken)))
 
     def log(self, event: str, **fields: object) -> None:
         """Only where a loop has been: `review` alone leaves nothing in the person's tree."""
