@@ -138,7 +138,11 @@ class Situation(Word):
     ANSWERED = "answered"
     SILENT = "silent"
     STALLED = "stalled"
+    SKIPPED = "skipped"
+    REBASING = "rebasing"
+    DISPUTED = "disputed"
     CANCELLED = "cancelled"
+    SUPERSEDED = "superseded"
     STATE_REMOVED = "state_removed"
     ERROR = "error"
 

@@ -57,7 +57,7 @@ def _read(
 ) -> Change:
     reasons = _reasons_not_to_paste(site, blobs, loop, entries)
     wanted = {entry.path: entry for entry in entries if entry.path not in reasons}
-    if loop.series or (old.tree == loop.scope.base.tree and not loop.start.at_ns):
+    if not loop.has_author or (old.tree == loop.scope.base.tree and not loop.start.at_ns):
         # No author is known to have made these edits.
         private = [each.path for each in (*old.private, *new.private) if each.path in wanted]
         reasons.update(dict.fromkeys(private, SkipReason.PRIVATE))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..core import globs, ledger, rounds, transitions
 from ..core.answers import Claim
 from ..core.codec import digest
-from ..core.loop import Loop
+from ..core.loop import Loop, SubjectKind
 from ..core.observations import ANY_CONTENT, ByProduct, SameTree
 from ..core.trees import Snapshot, View
 from ..system import settings_file
@@ -31,6 +31,8 @@ def version(entry: Entry) -> str:
 
 
 def is_ours(loop: Loop, path: str) -> bool:
+    if loop.subject.kind is SubjectKind.PULL_REQUEST and "/skills/review-loop" in path:
+        return False  # There it is someone else's code, which every teammate would run.
     return "review-" in path and globs.matches(path, own_patterns(loop.settings.reviews_dir))
 
 
@@ -49,7 +51,7 @@ def edits(site: Site, loop: Loop, old: Snapshot, new: Snapshot) -> list[Entry]:
 
 def refreshed(site: Site, loop: Loop, snapshot: Snapshot | None = None) -> Loop:
     """The loop, with the tree as it is now, or as `snapshot` has it."""
-    if loop.scope.document:
+    if loop.is_of_plan:
         return loop
     snapshot = loop.scope.target or snapshot or site.working_tree(loop)
     entries = edits(site, loop, loop.scope.base, snapshot)
@@ -76,7 +78,7 @@ def _edited_since_review(site: Site, loop: Loop, now: Snapshot) -> int:
     spent = rounds.spent(loop)
     if not spent or spent[-1].snapshot.key == now.key:
         return 0
-    if loop.series and not site.git.resolve(spent[-1].snapshot.tree, "tree"):
+    if not loop.has_author and not site.git.resolve(spent[-1].snapshot.tree, "tree"):
         return len(edits(site, loop, loop.scope.base, now))  # Read elsewhere, then force-pushed.
     return len(edits(site, loop, loop.scope.read_up_to or spent[-1].snapshot, now))
 

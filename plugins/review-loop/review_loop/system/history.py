@@ -40,7 +40,7 @@ def _events(loop: Loop) -> Iterator[tuple[str, str, object]]:
     yield "loop", loop.id, outline
     for round in loop.rounds:
         yield "round", str(round.number), round
-    for seen in (*loop.observations, *loop.afterwards):
+    for seen in loop.observations:
         yield from _events_of(seen)
 
 
@@ -65,24 +65,16 @@ class History:
 
     def save(self, loop: Loop) -> None:
         loop = secrets.known(self._project).masked_loop(loop)
-        row = (loop.id, digest(loop.root), digest(loop.branch), loop.series, stored.dump(loop))
+        row = (
+            loop.id,
+            digest(loop.root),
+            digest(loop.branch),
+            str(loop.subject),
+            stored.dump(loop),
+        )
         events = [_event_row(loop.id, *event) for event in _events(loop)]
         self._project.make_store()
         self._use(lambda db: _write(db, [row], events))
-
-    def add(self, kind: str, key: str, data: object, loop_id: str = "") -> None:
-        """An event that is there already is not added again."""
-        row = _event_row(loop_id, kind, key, secrets.known(self._project).masked(data))
-        self._project.make_store()
-        self._use(lambda db: _write(db, [], [row]))
-
-    def data(self, kind: str, key: str | None = None) -> list[Any]:
-        """Of the events of one kind, oldest first."""
-        where, values = (
-            ("kind = ?", [kind]) if key is None else ("kind = ? AND key = ?", [kind, key])
-        )
-        query = f"SELECT data FROM events WHERE {where} ORDER BY rowid"
-        return self._rows(query, values, json.loads)
 
     def get(self, id: str) -> Loop | None:
         return next(self._loops("id = ?", [id], 1), None)
@@ -97,11 +89,17 @@ class History:
         where = " AND ".join(f"{column} = ?" for column in wanted)
         return next(self._loops(where, list(wanted.values()), 1), None)
 
+    def recent(self, subject: str, most: int) -> Iterator[Loop]:
+        """Of this worktree, newest first."""
+        return self._loops(
+            "worktree = ? AND series = ?", [digest(self._project.root), subject], most
+        )
+
     def newest(self, most: int = -1) -> Iterator[Loop]:
         return self._loops("1", [], most)
 
     def answered(self, key: str, tree: str) -> Call | None:
-        for data in self.data("call", digest(key, tree)):
+        for data in self._data("call", digest(key, tree)):
             if "about" in data and (call := decode(Call, data)).is_whole:
                 return call
         return None
@@ -109,7 +107,7 @@ class History:
     def dismissals(self, file: str | None) -> list[Dismissal]:
         """Of findings in one file, from every loop."""
         found = []
-        for data in self.data("dismissal", digest(file)):
+        for data in self._data("dismissal", digest(file)):
             if "why" in data:
                 found.append(decode(Dismissal, data))
             else:
@@ -119,7 +117,7 @@ class History:
         return found
 
     def last_run(self, identity: str, tree: str) -> CheckRun | None:
-        runs = self.data("check", digest(identity, tree))
+        runs = self._data("check", digest(identity, tree))
         return decode(CheckRun, {"about": "", **runs[-1]}) if runs else None
 
     def has_rewritten(self, identity: str) -> bool:
@@ -136,6 +134,10 @@ class History:
         said = files.read(self._project.store(_LOSSES)) or b""
         files.remove(self._project.store(_LOSSES))
         return os.fsdecode(said).splitlines()
+
+    def _data(self, kind: str, key: str) -> list[Any]:
+        query = "SELECT data FROM events WHERE kind = ? AND key = ? ORDER BY rowid"
+        return self._rows(query, [kind, key], json.loads)
 
     def _loops(self, where: str, values: list[str], most: int) -> Iterator[Loop]:
         query = f"SELECT record FROM loops WHERE {where} ORDER BY rowid DESC LIMIT ?"
