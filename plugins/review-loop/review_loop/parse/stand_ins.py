@@ -9,7 +9,8 @@ from collections.abc import Mapping
 
 from ..core.codec import digest
 from ..text.safe import decode_saved
-from ..text.secrets import SHORTEST_RUN
+from ..text.secret_values import secret_parts
+from ..text.secrets import SHORTEST_RUN, is_secret
 from . import key_files
 
 # What libraries look for at the start of a key, such as `sk_test_` or `base64:`.
@@ -43,6 +44,17 @@ def of(files: Mapping[str, bytes]) -> dict[str, bytes]:
             replaced[path] = b""  # A binary store of keys.
         elif text != texts[path]:
             replaced[path] = text.encode("utf-8", "surrogateescape")
+    return replaced
+
+
+def of_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    """The variables that are withheld from a model, each with stand-ins for its secrets."""
+    replaced = {}
+    for name, value in variables.items():
+        if is_secret(name, value):
+            for secret in secret_parts(name, value, in_key_file=True):
+                value = value.replace(secret, _stand_in(secret, name))
+            replaced[name] = value
     return replaced
 
 
