@@ -10,9 +10,16 @@ from contextlib import ExitStack
 
 import pytest
 
-from support.answers import BUGGY, answer, finding
+from review_loop.system.workspace import remedies
+from review_loop.system.workspace.programs import sweep
 from support.machine import CODEX, OLD_CODEX, wait_until
-from support.workspaces import NO_RESULT, Workspaces, as_an_ordinary_user, with_the_mktemp_of_macos
+from support.workspaces import (
+    NO_RESULT,
+    Workspaces,
+    as_an_ordinary_user,
+    with_an_old_bubblewrap,
+    with_the_mktemp_of_macos,
+)
 
 BWRAP = shutil.which("bwrap")
 OWN_SOCKETS = """python3 - <<'END'
@@ -24,11 +31,6 @@ server = socket.create_server(os.environ["TMPDIR"] + "/own", family=socket.AF_UN
 socket.socket(socket.AF_UNIX).connect(server.getsockname())
 print("own sockets")
 END"""
-
-
-def with_an_old_bubblewrap(m):
-    refusal = "echo 'bwrap: Unknown option --overlay-src' >&2; exit 1"
-    m.stand_in("bwrap", f'case "$*" in *--overlay-src*) {refusal};; esac; exec {BWRAP} "$@"')
 
 
 @pytest.fixture
@@ -79,7 +81,7 @@ def reached(listeners):
         "overlay, old bubblewrap",
         "overlay, old bubblewrap, ordinary user",
         "copy",
-        "copy, old codex",
+        pytest.param("copy, old codex", marks=pytest.mark.heavy),
     ],
 )
 def test_a_models_script_changes_nothing_reaches_nothing_and_sees_no_secret(m, listeners, way):
@@ -123,7 +125,6 @@ def test_a_models_script_changes_nothing_reaches_nothing_and_sees_no_secret(m, l
 @pytest.mark.parametrize("backend", ["overlay", "copy"])
 def test_the_persons_check_keeps_its_network_database_and_variables(m, backend):
     m.env["PGPASSWORD"] = "hunter"
-    m.use("codex", None)
     address = f"{m.top}/.s.PGSQL.5432"
     with (
         socket.create_server(("127.0.0.1", 0)) as tcp,
@@ -150,32 +151,61 @@ def test_no_process_or_copy_outlives_its_run_or_our_death(m, backend, trusted):
     wait_until(lambda: not m.processes() and not os.listdir(m.top / "tmp"))
 
 
-def test_a_timeout_has_no_exit_code(m):
-    assert Workspaces(m).run("sleep 600", timeout=1).code is None
+@pytest.mark.parametrize("backend", ["overlay", "copy"])
+def test_a_timeout_has_no_exit_code(m, backend):
+    assert Workspaces(m, backend).run("sleep 600", timeout=1).code is None
 
 
-def test_on_a_copy_what_the_sandbox_forbids_is_no_result(m):
-    workspaces = Workspaces(m, "copy")
-    serve = """python3 -c 'import socket; socket.create_server(("", 0))'"""
-    # Before 5.1, Bash writes every here-document to a file, in the first folder that will have it.
-    no_folder_for_it = "cd /; BASH_COMPAT=44 TMPDIR=/; python3 <<END\nexit(42)\nEND\nexit 0"
-    scripts = [f"{serve} || exit 42", f"{serve} && exit 42; exit 0", no_folder_for_it]
-    for ran in workspaces.together(*map(workspaces.command, scripts)):
-        assert ran.code == NO_RESULT and "stood in the command's way" in ran.out
+@pytest.mark.parametrize("backend", ["overlay", "copy"])
+def test_a_check_that_installs_outside_the_project_leaves_nothing(m, backend):
+    installed = m.home / ".m2/repository/shop.jar"
+    m.write({"pom.xml": "", "code": "old", installed: "new"})
+    script = """cp code ~/.m2/repository/shop.jar; cp code ~/tool
+        repository=${MAVEN_OPTS#-Dmaven.repo.local=}; cd "${repository:-$HOME/.m2/repository}"
+        cp "$OLDPWD/code" shop.jar && echo "installed $(cat shop.jar)" """
+    assert Workspaces(m, backend).run(script, trusted=True).out.endswith("installed old\n")
+    assert m.read(installed) == "new" and not m.has(m.home / "tool")
 
 
-def test_a_script_that_is_empty_or_was_never_written_clears_no_finding(m):
-    m.env["REVIEW_LOOP_WORKSPACE"] = "copy"
-    # As in Bash 3.2, the here-document needs a file, and finds no folder for it.
-    unwritten = 'kept=$PWD/s; cd /; BASH_COMPAT=32 TMPDIR=/; cat >"$kept" <<END\nexit 42\nEND\n'
-    unwritten += 'bash "$kept"'
-    elsewhere = {"title": "Another", "line": 1, "quote": BUGGY.splitlines()[0]}
-    m.reviewer(answer(finding(reproduction=unwritten), finding(reproduction=" \n", **elsewhere)))
-    m.write({"shop.py": BUGGY})
-    report = m.json("review")
-    shown = [(each["evidence"], each["blocks"]) for each in report["findings"]]
-    assert shown == [("claimed", True)] * 2
-    assert "cannot create temp file for here-document" in str(report)
+@pytest.mark.parametrize("backend", ["overlay", "copy"])
+def test_neither_a_scripts_text_nor_what_it_prints_takes_its_result_away(m, backend):
+    printed = "indexDevices EXDEV; WARN EPERM: operation not permitted; ENETUNREACH docker.sock"
+    script = f"""node -e 'new Request("http://localhost/api")' && echo '{printed}' && exit"""
+    workspaces = Workspaces(m, backend)
+    commands = [workspaces.command(f"{script} {code}") for code in (0, 42)]
+    commands.append(workspaces.command(f"{script} 1", trusted=True))
+    assert [ran.code for ran in workspaces.together(*commands)] == [0, 42, 1]
+
+
+def test_on_a_copy_a_hidden_settings_file_is_absent_rather_than_forbidden(m):
+    # Yarn 1 aborts where ~/.npmrc exists and cannot be read, which is how macOS hides a file.
+    hidden = (".npmrc", ".config/gh/hosts.yml")
+    m.write({m.home / name: "hunter" for name in (*hidden, ".config/gh/config.yml", ".yarnrc")})
+    script = "cd; ls -d .npmrc .yarnrc .config/gh/* 2>/dev/null; touch .new && echo written"
+    assert Workspaces(m, "copy").run(script).out == ".config/gh/config.yml\n.yarnrc\nwritten\n"
+
+
+@pytest.mark.parametrize("backend", ["overlay", "copy"])
+def test_what_programs_keep_in_application_support_is_hidden_but_for_build_tools(m, backend):
+    folder = m.home / "Library/Application Support"
+    names = ("Google/Chrome/Cookies", "com.vercel.cli/auth.json", "hatch/env", "manager/bin/node")
+    m.write({folder / name: f"{name}\n" for name in names})
+    m.env["PATH"] += f":{folder}/manager/bin"
+    ran = Workspaces(m, backend).run(f"cd '{folder}'; cat {' '.join(names)} 2>/dev/null")
+    assert ran.out == "hatch/env\nmanager/bin/node\n"
+
+
+def test_loader_variables_reach_a_command_whose_shell_strips_them(m):
+    # The shells of macOS start without DYLD_*, as this one does.
+    m.stand_in("bash", f'unset DYLD_LIBRARY_PATH; exec {shutil.which("bash")} "$@"')
+    variables = {"DYLD_LIBRARY_PATH": "a 'b'"}
+    ran = Workspaces(m, "copy").run("printenv DYLD_LIBRARY_PATH", variables=variables, trusted=True)
+    assert ran == (0, "a 'b'\n")
+
+
+def test_a_process_whose_environment_is_not_shown_is_found_by_its_folder(m):
+    inside, outside = (m.spawn("sleep", "600", cwd=folder) for folder in (m.root, m.top))
+    assert sweep.working_in(str(m.top)) == [inside.pid] != [outside.pid]
 
 
 def test_on_a_copy_here_documents_and_a_mktemp_like_that_of_macos_work(m):
@@ -204,7 +234,30 @@ def test_a_sandbox_that_fails_the_probe_runs_no_script(m, sandbox, cause):
     backend, why = workspaces.choice()
     assert backend == "none" and cause in why and "No permissions" in why
     assert workspaces.run("exit 42") == (NO_RESULT, why)
-    assert workspaces.run("exit 3", trusted=True).code == 3
+    assert workspaces.run("exit 3", trusted=True) == (NO_RESULT, why)
+    assert workspaces.run("exit 3", trusted=True, unconfined=True).code == 3
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (
+            {"proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1\n"},
+            "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`",
+        ),
+        ({"proc/sys/user/max_user_namespaces": "0\n"}, "user.max_user_namespaces=15000"),
+        ({".dockerenv": ""}, "--security-opt seccomp=unconfined"),
+    ],
+    ids=["stock Ubuntu 24.04", "no namespaces", "Docker"],
+)
+def test_the_remedy_is_the_command_for_this_machine(m, monkeypatch, files, command):
+    m.write(files)
+    monkeypatch.setenv("PATH", m.env["PATH"])
+    assert command in remedies.remedy(str(m.root))
+    monkeypatch.setenv("PATH", "/nowhere")
+    assert "sudo apt install bubblewrap" in remedies.remedy(str(m.root))
+    monkeypatch.setattr("sys.platform", "darwin")
+    assert "npm install -g @openai/codex" in remedies.remedy(str(m.root))
 
 
 @pytest.mark.parametrize(("value", "words"), [("none", "set to none"), ("docker", "overlay, copy")])

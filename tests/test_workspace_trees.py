@@ -135,6 +135,10 @@ def test_mounts_below_the_project_and_home_are_no_obstacle(m):
     m.write({"gone": "new", "added": ""})
     script = "cat volume/data ~/drive/data ~/.cache/warm gone && ! test -e added && rm volume/data"
     assert workspaces.run(f"{script} gone", start) == (0, "mounted mounted warm old")
+    built = workspaces.command(
+        "cat built volume/built; rm built", start, prepare="tee built volume/built <gone"
+    )
+    assert workspaces.together(built, built) == [(0, "oldold")] * 2
     assert m.has(m.top / "source/data") and m.read("gone") == "new"
 
 
@@ -183,9 +187,11 @@ def test_a_copy_mends_what_points_back_at_the_live_folder(m):
     start = workspaces.take()
     m.write({"src/value.py": "print('new')", "tool": "#!/bin/sh\necho new"})
     script = """set -e; . .venv/bin/activate; python -c 'import value'; python absolute/value.py
-        python "$SOURCES/value.py"; linked-tool; test -f neighbour/.gitconfig"""
+        python "$SOURCES/value.py"; linked-tool; test -f neighbour/.gitconfig
+        test -f ../home/.gitconfig"""
+    script += f"\npython '{m.root}/src/value.py'; python {m.top}/my\\ project/src/value.py"
     commands = [workspaces.command(script, start, trusted=trusted) for trusted in (False, True)]
-    assert workspaces.together(*commands) == [(0, "old\n" * 4)] * 2
+    assert workspaces.together(*commands) == [(0, "old\n" * 6)] * 2
 
 
 def test_a_copy_gives_no_result_where_the_way_back_cannot_be_mended(m):
@@ -199,9 +205,7 @@ def test_a_copy_gives_no_result_where_the_way_back_cannot_be_mended(m):
         assert ran.code == NO_RESULT, ran
         return ran.out
 
-    assert "own path" in cause(f"cd {m.top}/my\\ project")
-    assert "reached the live folder" in cause('grep new "$(cat where)" || exit 42')
-    assert "beside the project" in cause('cat "$(dirname "$PWD")/home/.gitconfig" || exit 42')
+    assert "new" not in workspaces.run('cat "$(cat where)"', start, trusted=True).out
     m.write({"build/CMakeCache.txt": f"CMAKE_HOME_DIRECTORY:INTERNAL={m.root}\n"})
     assert "CMakeCache.txt" in cause("cmake --build build", trusted=True)
     shutil.rmtree(m.root / "build")

@@ -5,6 +5,7 @@ A project's three versions have the same size, so a cache that trusts size and t
 
 import os
 import shutil
+import socket
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -36,6 +37,11 @@ class Row(NamedTuple):
 
 
 RIGHT = Row(42, 0, 0, 42)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def _use_uv(m):

@@ -12,18 +12,23 @@ sys.path.insert(0, sys.argv[1])
 from review_loop.system import workspace
 from review_loop.system.git.command import Git
 
-def run(asked):
+def run(builds, asked):
     root = asked.pop("root")
     tree = workspace.Tree(root, Git(root, asked.pop("git")), asked.pop("wanted"), asked.pop("live"))
+    services = tuple(workspace.Service(**each) for each in asked.pop("services", ()))
+    provisions = workspace.Provisions(asked.pop("prepare", ""), services)
     try:
-        return workspace.run(tree, workspace.Command(**asked))[:2]
+        return builds.run(tree, workspace.Command(**asked), provisions)[:2]
     except workspace.NoResult as cause:
         return "no result", str(cause)
 
 for line in sys.stdin:
     asked = json.loads(line)
-    with ThreadPoolExecutor() as pool:
-        answer = workspace.choose(asked) if isinstance(asked, str) else list(pool.map(run, asked))
+    with workspace.Builds() as builds, ThreadPoolExecutor() as pool:
+        if isinstance(asked, str):
+            answer = workspace.choose(asked)
+        else:
+            answer = list(pool.map(lambda each: run(builds, each), asked))
     print(json.dumps(answer), flush=True)
 """
 NO_RESULT = "no result"
@@ -41,6 +46,12 @@ def as_an_ordinary_user(m):
     hand_over = f'chown -Rh {NOBODY}:{NOBODY} {m.top} && exec "$@"'
     switch = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups")
     return ("sh", "-c", hand_over, "sh", *switch, "python3")
+
+
+def with_an_old_bubblewrap(m):
+    refusal = "echo 'bwrap: Unknown option --overlay-src' >&2; exit 1"
+    real = shutil.which("bwrap")
+    m.stand_in("bwrap", f'case "$*" in *--overlay-src*) {refusal};; esac; exec {real} "$@"')
 
 
 def with_the_mktemp_of_macos(m):
@@ -105,6 +116,7 @@ class Workspaces(Trees):
         return {**tree, "script": script, "timeout": timeout, **more}
 
     def together(self, *commands):
+        """These share their builds, as the runs of one round do."""
         return [Ran(*answer) for answer in self._ask(commands)]
 
     def run(self, script, on=None, **more):

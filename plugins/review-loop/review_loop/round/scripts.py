@@ -2,45 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from functools import partial
 
 from ..core import agenda, evidence
 from ..core.loop import Loop
 from ..core.observations import Note, Observation, Script, ScriptRun
 from ..core.trees import Snapshot
-from ..system import workspace
-from ..system.workspace import Backend, Command, NoResult
-from ..system.workspace.tree import Tree
+from ..system import cores
+from ..system.workspace import Command, NoResult
 from ..text.messages import Refusal, say
 from ..text.safe import tail
-from . import elsewhere, pages
+from . import pages, workspaces
 from .secrets import Secrets
 from .site import Site, Step
 
 TIMEOUT = 60
-AT_A_TIME = 10
 MAX_OUTPUT = 1500
 
 
 def owed_runs(site: Site, loop: Loop, secrets: Secrets) -> list[Observation]:
-    """One wave. What it shows may call for runs on older trees, which are the next."""
+    """Makes one wave of runs. What it shows may call for runs on older trees, in the next."""
     owed = agenda.script_runs(loop, loop.rounds[-1].snapshot)
     if not owed:
         return []
-    choice = workspace.choose(site.project.root)
-    if choice.backend is Backend.NONE:
-        return _noted(loop, say("scripts-not-run", fault=choice.why))
+    if cause := workspaces.obstacle(site, loop):
+        return _noted(loop, say("scripts-not-run", fault=cause))
+    # An ignored file that was written since the start, such as a build, is not the start's.
+    newer: list[str] = []
+    if loop.start.at_ns and any(on.key == loop.scope.base.key for _, on in owed):
+        newer = workspaces.ignored_since(site, loop.start.at_ns)
 
-    def wave(tree: Callable[[str], Tree]) -> Sequence[ScriptRun]:
-        with ThreadPoolExecutor(AT_A_TIME) as pool:
-            futures = []
-            for script, on in owed:
-                futures.append(pool.submit(_run, site, loop, secrets, script, on, tree(on.tree)))
-            return [future.result() for future in futures]
+    def wave(run: workspaces.Run) -> Sequence[ScriptRun]:
+        jobs = []
+        for script, on in owed:
+            without = newer if on.key == loop.scope.base.key else []
+            jobs.append(partial(_run, site, loop, secrets, run, script, on, without))
+        return cores.share(jobs)
 
     try:
-        return list(elsewhere.on_still_folder(site, loop, wave))
+        return list(workspaces.on_still_folder(site, loop, wave))
     except NoResult as cause:
         return _noted(loop, say("scripts-gave-no-result", cause=cause))
 
@@ -50,9 +51,15 @@ def _noted(loop: Loop, text: str) -> list[Observation]:
 
 
 def _run(
-    site: Site, loop: Loop, secrets: Secrets, script: Script, on: Snapshot, tree: Tree
+    site: Site,
+    loop: Loop,
+    secrets: Secrets,
+    run: workspaces.Run,
+    script: Script,
+    on: Snapshot,
+    without: Sequence[str],
 ) -> ScriptRun:
-    run = ScriptRun(evidence.name_of(script), on.key, exit_code=None)
+    seen = ScriptRun(evidence.name_of(script), on.key, exit_code=None)
     job = say("job-script", id=script.finding, tree=_tree_in_words(loop, on))
     site.tell(Step.BEGIN, job, "")
     try:
@@ -60,14 +67,19 @@ def _run(
         if text is None:
             raise NoResult(say("script-secret-gone"))
         text, more_seconds = pages.with_app_if_needed(site, loop, text)
-        finished = workspace.run(tree, Command(text, TIMEOUT + more_seconds))
+        finished = run(on.tree, Command(text, TIMEOUT + more_seconds), without)
     except (NoResult, Refusal) as cause:
-        site.tell(Step.END, job, say("script-no-result", cause=cause))
-        return run._replace(no_result=secrets.output(str(cause)))
-    code = say("no-exit") if finished.code is None else finished.code
-    site.tell(Step.END, job, say("script-ended", code=code))
-    output = tail(secrets.output(finished.out), MAX_OUTPUT)
-    return run._replace(exit_code=finished.code, output=output, seconds=finished.seconds)
+        seen = seen._replace(no_result=secrets.output(str(cause)))
+    else:
+        output = tail(secrets.output(finished.out), MAX_OUTPUT)
+        seen = seen._replace(exit_code=finished.code, output=output, seconds=finished.seconds)
+        if finished.code is None:
+            seen = seen._replace(no_result=say("script-timed-out", seconds=TIMEOUT + more_seconds))
+    if seen.no_result:
+        site.tell(Step.END, job, say("script-no-result", cause=seen.no_result))
+    else:
+        site.tell(Step.END, job, say("script-ended", code=seen.exit_code))
+    return seen
 
 
 def _tree_in_words(loop: Loop, on: Snapshot) -> str:

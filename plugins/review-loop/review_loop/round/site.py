@@ -1,7 +1,7 @@
 """Where a round is worked, and how it tells of its progress."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Optional
 
 from ..core.loop import Loop
 from ..core.trees import Snapshot
@@ -9,6 +9,9 @@ from ..core.vocabulary import SkipReason, Word
 from ..system.git import snapshots
 from ..system.git.command import Git
 from ..system.project import Project
+
+if TYPE_CHECKING:  # A stop has no use for workspaces, and does not load them.
+    from ..system.workspace import Builds
 
 
 class Step(Word):
@@ -28,8 +31,9 @@ def _tell_nobody(step: Step, job: str, text: str) -> None:
 class Site(NamedTuple):
     project: Project
     git: Git
-    commands: Mapping[str, str]  # By fingerprint.
+    commands: Mapping[str, str]  # The keys are fingerprints.
     tell: Tell = _tell_nobody
+    builds: Optional["Builds"] = None  # See `workspaces.sharing`.
 
     def working_tree(self, loop: Loop) -> Snapshot:
         nested_at_start = None

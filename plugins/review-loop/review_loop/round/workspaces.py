@@ -9,19 +9,33 @@ from __future__ import annotations
 import json
 import os
 import shlex
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from ..core.loop import Loop
 from ..core.vocabulary import Source
 from ..system import files, trust, workspace
 from ..system.git.command import listing, names
 from ..system.processes import Finished
-from ..system.workspace import Command, NoResult, Provisions, Service, Tree, programs
+from ..system.workspace import (
+    Backend,
+    Builds,
+    Command,
+    NoResult,
+    Provisions,
+    Service,
+    Tree,
+    programs,
+)
 from ..system.workspace.scratch import scratch
-from ..text.messages import say
+from ..text.messages import say, section
 from . import elsewhere, view
 from .site import Site
+
+T = TypeVar("T")
+# It is given a tree's id, a command, and the ignored files that the workspace must not hold.
+Run = Callable[[str, Command, Sequence[str]], Finished]
 
 TRIES = 2
 
@@ -29,29 +43,51 @@ TRIES = 2
 @contextmanager
 def sharing(site: Site) -> Iterator[Site]:
     """The runs that are given this site share one build of each tree."""
-    yield site
+    with Builds() as own:
+        yield site._replace(builds=site.builds or own)
 
 
-def run(site: Site, loop: Loop, tree: str, command: Command, as_of_ns: int = 0) -> Finished:
+def run(
+    site: Site,
+    loop: Loop,
+    tree: str,
+    command: Command,
+    as_of_ns: int = 0,
+    without: Sequence[str] = (),
+) -> Finished:
     """Raises NoResult, with the cause, where the outcome would not be about the tree.
 
     With `as_of_ns`, no ignored file that was written after that time is there.
     """
+    left_out = ignored_since(site, as_of_ns) if as_of_ns else without
+    return on_still_folder(site, loop, lambda run: run(tree, command, left_out))
+
+
+def on_still_folder(site: Site, loop: Loop, work: Callable[[Run], T]) -> T:
+    """Does `work`, which may make many runs, and does it again if the live folder moved."""
     needs = provisions(site, loop)
-    if needs.prepare:
-        command = command._replace(script=f"({needs.prepare}\n) || exit\n{command.script}")
-    for _ in range(TRIES):
-        live = site.working_tree(loop)
-        watch = elsewhere.watch(site, loop, live)
-        shown = Tree(site.project.root, site.git, tree, live.tree)
-        if as_of_ns:
-            shown = shown._replace(left_out=tuple(ignored_since(site, as_of_ns)))
-        if not command.trusted:
-            shown = shown._replace(replaced=stand_ins(site, loop))
-        finished = workspace.run(shown, command)
-        if all(view.is_ours(loop, path) for path in watch.touched()):
-            return finished
+    with Builds() as own:
+        builds = site.builds or own
+        for _ in range(TRIES):
+            live = site.working_tree(loop)
+            watch = elsewhere.watch(site, loop, live)
+
+            def run(
+                id: str, command: Command, without: Sequence[str], live: str = live.tree
+            ) -> Finished:
+                tree = shown(site, id, live, command.trusted)._replace(left_out=tuple(without))
+                return builds.run(tree, command, needs)
+
+            result = work(run)
+            if all(view.is_ours(loop, path) for path in watch.touched()):
+                return result
+            builds.forget()
     raise NoResult(say("tree-moved"))
+
+
+def shown(site: Site, wanted: str, live: str, trusted: bool = False) -> Tree:
+    """Returns the tree as a workspace shows it."""
+    return Tree(site.project.root, site.git, wanted, live, private=(site.project.store("live"),))
 
 
 def run_and_list_edits(
@@ -70,21 +106,13 @@ def run_and_list_edits(
         return finished, names(files.read(edited) or b"")
 
 
-def stand_ins(site: Site, loop: Loop) -> Mapping[str, bytes]:
-    """Returns what a model's command finds in place of the project's key files, by path."""
-    return {}
-
-
 def ignored_since(site: Site, time_ns: int) -> list[str]:
     """Returns the ignored files that were written after that time."""
-    ignored = names(site.git("ls-files", "-z", "-o", "-i", "--exclude-standard"))
     newer = []
-    for path in ignored:
-        try:
+    for path in names(site.git("ls-files", "-z", "-o", "-i", "--exclude-standard")):
+        with suppress(OSError):
             if os.lstat(site.project.path(path)).st_ctime_ns > time_ns:
                 newer.append(path.rstrip("/"))
-        except OSError:
-            continue
     return newer
 
 
@@ -101,3 +129,33 @@ def provisions(site: Site, loop: Loop) -> Provisions:
     given = json.loads(site.commands[fingerprint])
     services = tuple(Service(**entry) for entry in given.get("services", ()))
     return Provisions(given.get("prepare", ""), services)
+
+
+def obstacle(site: Site, loop: Loop) -> str:
+    """Returns why no command of a model's can run here, with the remedy, or "" if one can."""
+    backend, why = workspace.choose(site.project.root)
+    if backend is Backend.NONE:
+        return why
+    try:
+        needs = provisions(site, loop)
+    except NoResult as cause:
+        return str(cause)
+    return say("workspace-no-loopback") if needs.services and backend is Backend.COPY else ""
+
+
+def warnings(site: Site, loop: Loop) -> list[str]:
+    """Returns what the person should know of workspaces when a loop starts."""
+    cause = obstacle(site, loop)
+    return [say("warning", text=say("no-script-will-run", cause=cause))] if cause else []
+
+
+def script_guide(site: Site, loop: Loop) -> str:
+    """Returns the prompt's account of where a reproduction script runs."""
+    if obstacle(site, loop):
+        return section("scripts-cannot-run")
+    needs = provisions(site, loop)
+    text = section(f"scripts-in-{workspace.choose(site.project.root).backend}")
+    text += section("scripts-prepared" if needs.prepare else "scripts-unprepared")
+    if needs.services:
+        text += section("scripts-services", ports=", ".join(str(s.port) for s in needs.services))
+    return text

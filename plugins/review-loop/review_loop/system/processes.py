@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import selectors
+import shlex
 import signal
 import subprocess
 import tempfile
@@ -115,6 +116,12 @@ def run(
                 _pump(selector, 0)
     stdout, stderr = (stream.end.decode("utf-8", "replace") for stream in (out, err))
     return Finished(code, stdout, stderr, time.monotonic() - began)
+
+
+def loader_exports(variables: Mapping[str, str]) -> str:
+    """Returns Bash to put before a script, as macOS strips `DYLD_*` from its shells' variables."""
+    names = [name for name in variables if name.startswith("DYLD_")]
+    return "".join(f"export {shlex.quote(f'{name}={variables[name]}')}; " for name in names)
 
 
 def _pump(selector: selectors.BaseSelector, patience: float) -> None:

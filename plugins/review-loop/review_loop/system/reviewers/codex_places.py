@@ -73,7 +73,7 @@ def in_workspace(
     os.makedirs(home, exist_ok=True)
     cache_folder = os.path.realpath(os.path.expanduser("~/.cache"))
     writable = [root, work, *_caches(cache_folder)]
-    hidden = codex_sandbox.deniable(privacy.credential_stores(root), version)
+    hidden = codex_sandbox.deniable(privacy.hidden(tree), version)
     env, shell_variables = _with_a_safe_path(environment(work), writable)
     access = bubblewrap.Access(
         network=True,

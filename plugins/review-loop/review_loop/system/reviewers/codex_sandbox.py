@@ -59,12 +59,13 @@ def version_in(printed: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", printed)[:3]))
 
 
-def profile(writable: Sequence[str], hidden: Sequence[str]) -> list[str]:
-    """No network, and everything else is read-only. Of two paths, the longer one decides."""
+def profile(writable: Sequence[str], hidden: Sequence[str], network: bool = False) -> list[str]:
+    """Every other path is read-only. Of two paths, the longer one decides."""
     paths = {":root": quoted("read")}
     paths.update(dict.fromkeys(writable, quoted("write")))
     paths.update(dict.fromkeys(hidden, quoted("deny")))
-    permissions = table({"filesystem": table(paths), "network": "{enabled=false}"})
+    enabled = table({"enabled": "true" if network else "false"})
+    permissions = table({"filesystem": table(paths), "network": enabled})
     return [f"default_permissions={quoted(_PROFILE)}", f"permissions.{_PROFILE}={permissions}"]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from functools import cache
 from glob import escape, glob
@@ -40,6 +41,7 @@ def confined(
     writable: Sequence[str],
     hidden: Sequence[str],
     home: str,
+    network: bool,
 ) -> tuple[list[str], dict[str, str]]:
     """The command line and environment that run `argv` in Codex's sandbox, with just `env`.
 
@@ -50,11 +52,22 @@ def confined(
         raise NoResult(say("workspace-needs-codex"))
     os.mkdir(home)
     hidden = codex_sandbox.deniable(hidden, _version(codex))
-    flags = codex_sandbox.as_flags(codex_sandbox.profile(writable, hidden))
-    exact = ["/usr/bin/env", "-i", *launch.assignments(env)]
-    # Codex itself runs unconfined, so nothing of `env` may act on it, as NODE_OPTIONS would.
+    flags = codex_sandbox.as_flags(codex_sandbox.profile(writable, hidden, network))
+    # Codex itself runs unconfined, so nothing of `env` may act on it, as NODE_OPTIONS would. A
+    # file carries the variables, since a check's secrets must not show among a process's arguments.
+    variables = os.path.join(writable[0], "variables")
+    files.write(variables, f"export {shlex.join(launch.assignments(_exportable(env)))}\n", 0o600)
+    exact = ["/usr/bin/env", "-i", "/bin/sh", "-c", '. "$0" && : >"$0" && exec "$@"', variables]
     own = {**without_secrets(os.environ), "CODEX_HOME": home, "TMPDIR": env["TMPDIR"]}
-    return [codex, "sandbox", *flags, "--", *codex_sandbox.unless_networked(), *exact, *argv], own
+    guard = [] if network else codex_sandbox.unless_networked()
+    return [codex, "sandbox", *flags, "--", *guard, *exact, *argv], own
+
+
+def _exportable(env: Mapping[str, str]) -> dict[str, str]:
+    """A shell stops at a name that is no identifier, or that it holds read-only."""
+    read_only = ("SHELLOPTS", "BASHOPTS", "BASH_VERSINFO", "UID", "EUID", "PPID")
+    names = [name for name in env if name.isascii() and name.isidentifier()]
+    return {name: env[name] for name in names if name not in read_only}
 
 
 @cache

@@ -1,12 +1,13 @@
 """Runs a command on any tree of the project, and throws away what it writes."""
 
-from .choice import choose, run
-from .terms import Backend, Choice, Command, NoResult, Provisions, Service
+from .builds import Builds, run
+from .choice import choose
+from .terms import Backend, Command, NoResult, Provisions, Service
 from .tree import Tree
 
 __all__ = [
     "Backend",
-    "Choice",
+    "Builds",
     "Command",
     "NoResult",
     "Provisions",

@@ -11,14 +11,15 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .. import files
-from . import mirror, programs, staging
+from . import cloning, mirror, programs, staging
+from .layers import Layers
 from .mirror import Shown, Step
 from .scratch import Scratch
 from .tree import Tree
 
 SHARED = "shared"  # The part of the scratch folder that the sandbox can read and write,
 INSIDE = "/.review-loop"  # and where it finds it.
-TEMPORARY = "/tmp/.review-loop"  # Empty at the start of each run.
+TEMPORARY = "/tmp/.review-loop"  # It holds only what `prepare` left in it.
 
 # What root needs to work on other users' files, and to start a sandbox inside this one.
 _ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETUID", "SETGID", "SETFCAP")
@@ -42,37 +43,56 @@ class Access(NamedTuple):
 
 
 def command_line(
-    bubblewrap: Bubblewrap, tree: Tree, scratch: Scratch, env: Mapping[str, str], access: Access
+    bubblewrap: Bubblewrap,
+    tree: Tree,
+    scratch: Scratch,
+    env: Mapping[str, str],
+    access: Access,
+    layers: Layers | None = None,
 ) -> list[str]:
-    """The words to put before a command that will be started with `env`."""
+    """Returns the words to put before a command that will be started with `env`."""
     root = os.path.realpath(tree.root)
     os.makedirs(scratch.path(SHARED), exist_ok=True)
     writable = writable_folders(env)
     steps = mirror.Mirror(mirror.mounts(), root, [*writable, *_needed(env)]).plan(writable)
-    overlaid = [step.path for step in steps if step.shown is Shown.OVERLAY]
-    around: list[str] = []
-    project: list[str] = []
-    for step in steps:
-        mounts = project if mirror.is_within(step.path, root) else around
-        if step.shown is not Shown.OVERLAY:
-            mounts += _plain_mount(step, root, scratch)
-        elif bubblewrap.has_overlays:
-            mounts += ["--overlay-src", step.path, "--tmp-overlay", step.path]
-        else:
-            layer = scratch.path("layers", str(overlaid.index(step.path)), "view")
-            mounts += ["--bind", layer, step.path]
-    words = [bubblewrap.program, *_isolation(access), *around]
-    words += ["--tmpfs", TEMPORARY, "--bind", scratch.path(SHARED), INSIDE]
+    around = [step for step in steps if not mirror.is_within(step.path, root)]
+    project = [step for step in steps if mirror.is_within(step.path, root)]
+    is_first_run = not (layers and layers.project_steps)
+    if layers:
+        project = layers.project_steps = layers.project_steps or project
+    to_mount: list[str] = []  # These are the arguments of `programs/mount.py`.
+
+    def overlay(folder: str, target: str) -> list[str]:
+        built, layer = layers.of(folder) if layers else ("", "")
+        if not bubblewrap.has_overlays:
+            view = scratch.path("views", str(len(to_mount) // 3), "view")
+            to_mount.extend([folder, built, layer])
+            return ["--bind", view, target]
+        sources = ["--overlay-src", folder, *(["--overlay-src", built] if built else [])]
+        if layer:
+            return [*sources, "--overlay", f"{layer}/upper", f"{layer}/work", target]
+        return [*sources, "--tmp-overlay", target]
+
+    words = [bubblewrap.program, *_isolation(access)]
+    for step in around:
+        words += overlay(step.path, step.path) if step.shown is Shown.OVERLAY else _mount(step)
+    words += overlay(layers.folder("tmp"), TEMPORARY) if layers else ["--tmpfs", TEMPORARY]
     # A later mount covers an earlier one, and the project may lie in a folder that is granted.
-    words += [*_granted(access), *project, *_hiding(access.hidden, scratch)]
-    words += ["--chdir", root, "--"]
-    if tree.differs:
+    words += ["--bind", scratch.path(SHARED), INSIDE, *_granted(access)]
+    copies = _place_for_copies(project, scratch, layers)
+    for step in project:
+        if step.shown is Shown.OVERLAY:
+            words += overlay(step.path, step.path)
+        else:
+            words += _beside_a_mount(step, copies + step.path.removeprefix(root), is_first_run)
+    words += [*_hiding(access.hidden, scratch), "--chdir", root, "--"]
+    if tree.differs and is_first_run:
         staging.stage(tree, scratch.path(SHARED, "stage"), time.time_ns())
         rewrite = shlex.join(programs.command_line("rewrite", f"{INSIDE}/stage", root))
         words += ["/bin/sh", "-c", f'{rewrite} && exec "$@"', "sh"]
     if bubblewrap.has_overlays:
         return words
-    return [*_mounting(bubblewrap, overlaid, scratch.path("layers")), *words]
+    return [*_mounting(bubblewrap, to_mount, scratch.path("views")), *words]
 
 
 def writable_folders(env: Mapping[str, str]) -> list[str]:
@@ -118,22 +138,35 @@ def _user_namespace() -> list[str]:
     return ["--unshare-user"]
 
 
-def _plain_mount(step: Step, root: str, scratch: Scratch) -> list[str]:
+def _mount(step: Step) -> list[str]:
     if step.shown is Shown.LINK:
         return ["--symlink", os.readlink(step.path), step.path]
-    if not mirror.is_within(step.path, root):
-        if step.shown is Shown.REBUILT:
-            return ["--tmpfs", step.path]
-        return ["--ro-bind-try", step.path, step.path]
-    # The project has a mount below it. The files beside that are copied, so that they can change.
-    copy = os.path.normpath(scratch.path("rebuilt", os.path.relpath(step.path, root)))
     if step.shown is Shown.REBUILT:
-        os.makedirs(copy)
-        return ["--bind", copy, step.path]
-    if os.path.isfile(step.path) and os.access(step.path, os.R_OK):
-        shutil.copy2(step.path, copy)
-        return []
+        return ["--tmpfs", step.path]
     return ["--ro-bind-try", step.path, step.path]
+
+
+def _place_for_copies(project: list[Step], scratch: Scratch, layers: Layers | None) -> str:
+    if not layers or project[0].shown is not Shown.REBUILT:
+        return scratch.path("copies")
+    if not layers.is_frozen:
+        return layers.folder("copies")
+    cloning.clone(layers.folder("copies"), scratch.path("copies"))
+    return scratch.path("copies")
+
+
+def _beside_a_mount(step: Step, copy: str, is_first_run: bool) -> list[str]:
+    """The project has a mount below it. The files beside that are copied, so they can change."""
+    if step.shown is Shown.REBUILT:
+        os.makedirs(copy, exist_ok=True)
+        return ["--bind", copy, step.path]
+    if step.shown is not Shown.LINK and not (
+        os.path.isfile(step.path) and os.access(step.path, os.R_OK)
+    ):
+        return _mount(step)
+    if is_first_run:
+        shutil.copy2(step.path, copy, follow_symlinks=False)
+    return []
 
 
 def _granted(access: Access) -> list[str]:
@@ -158,10 +191,10 @@ def _hiding(paths: Sequence[str], scratch: Scratch) -> list[str]:
     return words
 
 
-def _mounting(bubblewrap: Bubblewrap, folders: list[str], layers: str) -> list[str]:
+def _mounting(bubblewrap: Bubblewrap, to_mount: list[str], views: str) -> list[str]:
     """A first bubblewrap gives the namespace, since AppArmor may allow one to no other program."""
-    os.mkdir(layers)
+    os.mkdir(views)
     namespace = [*_user_namespace(), "--cap-add", "ALL", "--die-with-parent"]
-    view = ["--dev-bind", "/", "/", "--tmpfs", layers]
-    mount = programs.command_line("mount", layers, *folders)
+    view = ["--dev-bind", "/", "/", "--tmpfs", views]
+    mount = programs.command_line("mount", views, *to_mount)
     return [bubblewrap.program, *namespace, *view, "--", *mount, "--"]

@@ -1,32 +1,29 @@
-"""Finds the best back end that works here, and runs commands with it."""
+"""Finds the best back end that works here."""
 
 from __future__ import annotations
 
 import os
 import threading
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cache
-from typing import NamedTuple
 
 from ...text.messages import say
 from ...text.safe import one_line
 from .. import files
-from ..git.command import GitError
 from ..processes import Finished
-from . import copy, overlay, probe, signs
+from . import probe, remedies
 from .bubblewrap import Bubblewrap
+from .copy import Copy
+from .layers import Layers
+from .overlay import Overlay
 from .scratch import scratch
-from .terms import Backend, Choice, Command, NoResult
+from .terms import Backend, Choice, Command, NoResult, Provisions
 from .tree import Tree, as_it_is
 
 VARIABLE = "REVIEW_LOOP_WORKSPACE"
 _MOUNTS = "/proc/self/mountinfo"
 _probing = threading.Lock()
-
-
-class _Overlay(NamedTuple):
-    program: Bubblewrap | None
-    fault: str = ""
 
 
 def choose(root: str) -> Choice:
@@ -37,44 +34,39 @@ def choose(root: str) -> Choice:
     if forced and forced not in list(Backend):
         return Choice(Backend.NONE, say("workspace-unknown", value=one_line(forced)))
     with _probing:
-        found = _overlay(root)
-        if found.program:
+        program, why = _overlay(root)
+        if program:
             return Choice(Backend.OVERLAY, "")
-        if forced == Backend.OVERLAY:
-            return Choice(Backend.NONE, found.fault)
-        if fault := _copy_fault(root):
-            return Choice(Backend.NONE, say("workspace-neither", overlay=found.fault, copy=fault))
-    return Choice(Backend.COPY, found.fault)
+        if forced != Backend.OVERLAY:
+            fault = _copy_fault(root)
+            if not fault:
+                return Choice(Backend.COPY, why)
+            why = say("workspace-neither", overlay=why, copy=fault)
+    return Choice(Backend.NONE, say("workspace-mend", why=why, remedy=remedies.remedy()))
 
 
-def _bubblewrap_for(root: str) -> Bubblewrap | None:
-    """The one that gives an overlay, if that is the back end."""
+def workspace_for(
+    tree: Tree, command: Command, provisions: Provisions, cleanup: ExitStack
+) -> Copy | Overlay:
+    """Returns a new workspace for commands like this one, which lasts until `cleanup` is closed."""
     with _probing:
-        return _overlay(root).program
+        program, _ = _overlay(tree.root)
+    if program:
+        layers = Layers(os.path.realpath(tree.root), cleanup) if provisions.prepare else None
+        return Overlay(program, tree, layers)
+    if not (command.unconfined and _forced() in ("", Backend.COPY)):
+        backend, why = choose(tree.root)
+        if backend is Backend.NONE:
+            raise NoResult(why)
+    if provisions.services and not command.trusted:
+        raise NoResult(say("workspace-no-loopback"))
+    return Copy(tree, cleanup, is_rebuilt=bool(provisions.prepare))
 
 
 def candidates() -> Iterator[Bubblewrap]:
-    """For a caller that has a probe of its own: each one that may give an overlay."""
+    """Yields each one that may give an overlay, for a caller that has a probe of its own."""
     if _forced() in ("", Backend.OVERLAY) and os.path.exists(_MOUNTS):
         yield from _bubblewraps()
-
-
-def run(tree: Tree, command: Command) -> Finished:
-    """All output is in `out`. Raises NoResult where the outcome would not be about the tree."""
-    program = _bubblewrap_for(tree.root)
-    needs_no_sandbox = command.trusted and _forced() in ("", Backend.COPY)
-    if not program and not needs_no_sandbox:
-        choice = choose(tree.root)
-        if choice.backend is Backend.NONE:
-            raise NoResult(choice.why)
-    try:
-        finished = overlay.run(program, tree, command) if program else copy.run(tree, command)
-    except (OSError, GitError, ValueError) as error:  # The last: a NUL in a name or a value.
-        raise NoResult(say("workspace-not-ready", error=one_line(str(error)))) from error
-    backend = Backend.OVERLAY if program else Backend.COPY
-    if obstacle := signs.obstacle(backend, command, finished.code, finished.out):
-        raise NoResult(obstacle)
-    return finished
 
 
 def _forced() -> str:
@@ -82,21 +74,22 @@ def _forced() -> str:
 
 
 @cache
-def _overlay(root: str) -> _Overlay:
+def _overlay(root: str) -> tuple[Bubblewrap | None, str]:
+    """Returns the program that gives an overlay, or else why there is none."""
     if _forced() not in ("", Backend.OVERLAY):
-        return _Overlay(None, say("workspace-forced", backend=one_line(_forced())))
+        return None, say("workspace-forced", backend=one_line(_forced()))
     if not os.path.exists(_MOUNTS):
-        return _Overlay(None, say("workspace-needs-linux"))
+        return None, say("workspace-needs-linux")
     fault = say("workspace-no-program", program="bubblewrap")
     for program in _bubblewraps():
         fault = _overlay_fault(root, program)
         if not fault:
-            return _Overlay(program)
-    return _Overlay(None, say("workspace-no-overlay", fault=fault))
+            return program, ""
+    return None, say("workspace-no-overlay", fault=fault)
 
 
 def _bubblewraps() -> Iterator[Bubblewrap]:
-    """Best first."""
+    """Yields the best first."""
     from ..reviewers import sandboxing  # The reviewers import this package.
 
     system = files.which("bwrap")
@@ -110,7 +103,7 @@ def _bubblewraps() -> Iterator[Bubblewrap]:
 
 def _overlay_fault(root: str, program: Bubblewrap) -> str:
     def run_script(script: str) -> Finished:
-        return overlay.run(program, as_it_is(root), Command(script, probe.TIMEOUT))
+        return Overlay(program, as_it_is(root)).run(Command(script, probe.TIMEOUT), ())
 
     fault = probe.fault(root, run_script, probe.WITH_A_HERE_DOCUMENT)
     return fault.why if fault else ""
@@ -121,8 +114,10 @@ def _copy_fault(root: str) -> str:
     """What is tried is the sandbox, so an empty folder stands in for the project."""
 
     def run_script(script: str) -> Finished:
-        with scratch(root) as empty:
-            return copy.run(as_it_is(empty.folder), Command(script, probe.TIMEOUT))
+        with scratch(root) as private, ExitStack() as cleanup:
+            os.mkdir(private.path("empty"))
+            copy = Copy(as_it_is(private.path("empty")), cleanup)
+            return copy.run(Command(script, probe.TIMEOUT), ())
 
     fault = probe.fault(root, run_script, probe.WITH_A_HERE_DOCUMENT)
     return fault.why if fault else ""

@@ -41,11 +41,13 @@ def _copy_folder(source: str, target: str) -> None:
             elif entry.is_dir():
                 _copy_folder(entry.path, copy)
             elif entry.is_file():
-                _copy_file(entry.path, copy)
+                copy_file(entry.path, copy)
     shutil.copystat(source, target)
 
 
-def _copy_file(source: str, target: str) -> None:
+def copy_file(source: str, target: str) -> None:
+    if sys.platform == "darwin" and _clone_on_apfs(source, target):
+        return
     with open(source, "rb") as original, open(target, "wb") as copy:
         is_cloned = False
         if sys.platform == "linux":

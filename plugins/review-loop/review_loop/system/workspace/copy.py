@@ -1,102 +1,108 @@
-"""The copy back end: a clone of the folder, at another path. A model's command is sandboxed."""
+"""The copy back end: a clone of the folder at another path, in Codex's sandbox.
+
+A build names the path at which it was made, so the runs on one tree take turns in one copy.
+"""
 
 from __future__ import annotations
 
 import os
-import re
+import threading
 import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 
 from ...text.messages import say
 from ...text.safe import one_line
 from .. import files
 from ..processes import Finished
 from . import cloning, copy_tools, installs, launch, privacy, relinking, staging
+from .checkpoint import Checkpoint
 from .programs.rewrite import rewrite
 from .relinking import Move
 from .scratch import scratch
-from .terms import Command, NoResult
+from .terms import Command, NoResult, Service
 from .tree import Tree
 
+_loopback = threading.Lock()  # All copies share the machine's ports.
 
-def run(tree: Tree, command: Command) -> Finished:
-    root = os.path.realpath(tree.root)
-    is_other_tree = tree.wanted != tree.live
-    with scratch(root) as private:
-        shared = private.path("shared")
-        move = Move(root, os.path.join(shared, "copy", os.path.basename(root)))
+
+class Copy:
+    """What runs write lasts until `freeze`. After that, each is undone before the next."""
+
+    def __init__(self, tree: Tree, cleanup: ExitStack, is_rebuilt: bool = False) -> None:
+        self.tree = tree
+        self._root = os.path.realpath(tree.root)
+        self._own = cleanup.enter_context(scratch(self._root))
+        self._writable = self._own.path("w")
+        self._move = Move(self._root, f"{self._writable}/copy/{os.path.basename(self._root)}")
+        # Otherwise a way back to the live folder shows the right code, and it is read-only.
+        self._hides_live = tree.wanted != tree.live or bool(tree.left_out) or is_rebuilt
+        self._turn = threading.Lock()
+        self._checkpoint: Checkpoint | None = None
+        self._is_used = False
+        self._make()
+        self._origins = {self._move.copy: self._root}
+        self._origins.update(copy_tools.provide(self._writable, self._move, privacy.hidden(tree)))
+
+    def freeze(self) -> None:
+        self._checkpoint = Checkpoint(self._writable, self._origins, self._own.path("spare"))
+        self._is_used = False
+
+    def run(self, command: Command, services: Sequence[Service]) -> Finished:
+        with self._turn, ExitStack() as held:
+            if services:
+                held.enter_context(_loopback)
+            if self._checkpoint and self._is_used:
+                self._checkpoint.restore()
+            self._is_used = True
+            finished = self._run(command, services)
+        return finished._replace(out=finished.out.replace(self._move.copy, self._root))
+
+    def _make(self) -> None:
+        move, beside = self._move, os.path.dirname(self._move.copy)
+        os.makedirs(beside)
+        cloning.clone(move.live, move.copy)
+        if self.tree.differs:
+            # The make that macOS ships compares whole seconds.
+            next_second = (time.time_ns() // staging.SECOND + 1) * staging.SECOND
+            staging.stage(self.tree, self._own.path("stage"), next_second)
+            rewrite(self._own.path("stage"), move.copy)
+        if tied := relinking.relink(move):
+            raise NoResult(say("workspace-leads-back", path=one_line(tied[0])))
+        # A dependency at ../library is found beside the copy too.
+        with suppress(PermissionError):
+            copy_tools.link_entries(os.path.dirname(move.live), beside, [move.live])
+
+    def _run(self, command: Command, services: Sequence[Service]) -> Finished:
+        move = self._move
         env = {**privacy.environment(command), **(command.variables or {})}
-        # On the live tree, a way back shows the right code, and the sandbox keeps it from harm.
-        if is_other_tree or command.trusted:
-            _require_no_way_back(move, command.script, env)
-        _make(tree, move, private.path("stage"))
-        env = {**_moved_environment(move, env, shared), **private.mark}
-        argv = launch.launcher(command, move.copy, shared, shared)
-        if not command.trusted:
-            hidden = privacy.credential_stores(root)
-            if is_other_tree:
-                hidden = [root, *(path for path in hidden if not files.is_inside(path, root))]
-            env.update(copy_tools.provide(shared, os.path.join(move.copy, command.folder), env))
-            argv, env = _confined(argv, env, command, shared, hidden)
+        if self._hides_live and (pointer := installs.editable_install(move, env, command.script)):
+            raise NoResult(say("workspace-leads-back", path=one_line(pointer)))
+        env = copy_tools.environment(self._writable, move, env, command)
+        command = command._replace(script=move.applied_to_script(command.script))
+        services = [Service(move.applied_to_script(text), port) for text, port in services]
+        with scratch(self._root) as private:
+            shared = private.path("shared")
+            os.mkdir(shared)
+            is_preparing = self._checkpoint is None
+            argv = launch.launcher(command, services, move.copy, shared, shared, is_preparing)
             env.update(private.mark)
-        finished = launch.execute(argv, shared, env, command)
-    _require_output_of_the_copy(finished, move, is_other_tree)
-    return finished._replace(out=finished.out.replace(move.copy, root))
+            if not command.unconfined:
+                argv, env = self._confined(argv, env, command, shared, private.path("codex"))
+            return launch.execute(argv, shared, {**env, **private.mark}, command, services)
 
+    def _confined(
+        self, argv: list[str], env: dict[str, str], command: Command, shared: str, home: str
+    ) -> tuple[list[str], dict[str, str]]:
+        from ..reviewers import sandboxing  # The reviewers import this package.
 
-def _require_no_way_back(move: Move, script: str, env: dict[str, str]) -> None:
-    unquoted = re.sub(r"""["'\\]""", "", script)
-    spelt_out = re.sub(r"~(?=/)|\$HOME|\$\{HOME\}", lambda _: env.get("HOME", ""), unquoted)
-    if move.is_named_in(spelt_out):
-        raise NoResult(say("workspace-names-live"))
-    if pointer := installs.editable_install(move, env, script):
-        raise NoResult(say("workspace-leads-back", path=one_line(pointer)))
-
-
-def _make(tree: Tree, move: Move, stage: str) -> None:
-    os.makedirs(os.path.dirname(move.copy))
-    cloning.clone(move.live, move.copy)
-    if tree.differs:
-        # The make that macOS ships compares whole seconds.
-        next_second = (time.time_ns() // staging.SECOND + 1) * staging.SECOND
-        staging.stage(tree, stage, next_second)
-        rewrite(stage, move.copy)
-    if tied := relinking.relink(move):
-        raise NoResult(say("workspace-leads-back", path=one_line(tied[0])))
-
-
-def _moved_environment(move: Move, env: dict[str, str], shared: str) -> dict[str, str]:
-    programs = os.path.join(shared, "bin")
-    os.mkdir(programs)
-    for name, target in installs.linked_programs(move, env):
-        os.symlink(move.applied_to(target), os.path.join(programs, name))
-    moved = {name: move.applied_to(value) for name, value in env.items()}
-    moved["PATH"] = os.pathsep.join([programs, *os.get_exec_path(moved)])
-    # In a target folder that is shared, cargo takes one tree's build for the other's.
-    cargo_home = env.get("CARGO_HOME") or os.path.expanduser("~/.cargo")
-    cargo_settings = files.read(os.path.join(cargo_home, "config.toml")) or b""
-    is_named = "CARGO_TARGET_DIR" in env or "CARGO_BUILD_TARGET_DIR" in env
-    if is_named or b"target-dir" in cargo_settings:
-        moved["CARGO_TARGET_DIR"] = os.path.join(move.copy, "target")
-    return moved
-
-
-def _confined(
-    argv: list[str], env: dict[str, str], command: Command, shared: str, hidden: list[str]
-) -> tuple[list[str], dict[str, str]]:
-    from ..reviewers import sandboxing  # The reviewers import this package.
-
-    writable = [shared, os.path.realpath(command.keep)] if command.keep else [shared]
-    home = os.path.join(os.path.dirname(shared), "sandbox")
-    return sandboxing.confined(argv, env, writable, hidden, home)
-
-
-def _require_output_of_the_copy(finished: Finished, move: Move, is_other_tree: bool) -> None:
-    from urllib.parse import unquote
-
-    # Node's stack traces give a path as a URL.
-    elsewhere = unquote(finished.out.replace(move.copy, "")).replace(move.copy, "")
-    if is_other_tree and move.is_named_in(elsewhere):
-        raise NoResult(say("workspace-reached-live"))
-    # Such as a dependency at ../library, which is not beside the copy.
-    if finished.code and os.path.dirname(move.copy) + "/" in elsewhere:
-        raise NoResult(say("workspace-needs-neighbour"))
+        writable = [shared, self._writable]
+        if command.keep:
+            writable.append(os.path.realpath(command.keep))
+        hidden = [] if command.trusted else privacy.hidden(self.tree)
+        if self._hides_live:
+            hidden = [self._root, *(p for p in hidden if not files.is_inside(p, self._root))]
+        elif not command.trusted:
+            originals = (os.path.join(self._root, path) for path in self.tree.replaced)
+            hidden += [os.path.realpath(path) for path in originals if os.path.exists(path)]
+        return sandboxing.confined(argv, env, writable, hidden, home, network=command.trusted)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..processes import Finished
 from . import bubblewrap, launch, privacy
 from .bubblewrap import Access, Bubblewrap
+from .layers import Layers
 from .scratch import scratch
-from .terms import Command
+from .terms import Command, Service
 from .tree import Tree
 
 _DATABASE_SOCKET = (
@@ -18,28 +19,43 @@ _DATABASE_SOCKET = (
 )
 
 
-def run(program: Bubblewrap, tree: Tree, command: Command) -> Finished:
-    env = privacy.environment(command)
-    variables = dict(command.variables or {})
-    lasting = [command.keep] if command.keep else []
-    if command.trusted:
-        env.update(variables)
-        access = Access(network=True, reachable=_services(env), lasting=lasting)
-        enter = []
-    else:
-        access = Access(hidden=privacy.credential_stores(tree.root), lasting=lasting)
-        # Set only inside: a variable such as LD_PRELOAD would act on bubblewrap itself.
-        enter = ["/usr/bin/env", f"TMPDIR={bubblewrap.TEMPORARY}", *launch.assignments(variables)]
-    with scratch(tree.root) as private:
-        sandbox = bubblewrap.command_line(program, tree, private, {**env, **variables}, access)
-        shared, root = private.path(bubblewrap.SHARED), os.path.realpath(tree.root)
-        script = launch.launcher(command, root, shared, bubblewrap.INSIDE)
-        argv = [*sandbox, *enter, *script]
-        return launch.execute(argv, shared, {**env, **private.mark}, command)
+class Overlay:
+    """With `layers`, what runs write lasts until `freeze`. Later runs can be side by side."""
+
+    def __init__(self, program: Bubblewrap, tree: Tree, layers: Layers | None = None) -> None:
+        self._program, self.tree, self._layers = program, tree, layers
+
+    def freeze(self) -> None:
+        if self._layers:
+            self._layers.is_frozen = True
+
+    def run(self, command: Command, services: Sequence[Service]) -> Finished:
+        tree, layers = self.tree, self._layers
+        env = privacy.environment(command)
+        variables = dict(command.variables or {})
+        access = Access(lasting=[command.keep] if command.keep else [])
+        if not command.trusted:
+            access = access._replace(hidden=privacy.hidden(tree))
+        elif not services:  # Services need a loopback of their own, away from the person's.
+            access = access._replace(network=True, reachable=_persons_sockets(env))
+        # These are set only inside, since one such as LD_PRELOAD would act on bubblewrap itself.
+        inside = {"TMPDIR": bubblewrap.TEMPORARY}
+        (env if command.trusted else inside).update(variables)
+        is_preparing = bool(layers and not layers.is_frozen)
+        with scratch(tree.root) as private:
+            shared, root = private.path(bubblewrap.SHARED), os.path.realpath(tree.root)
+            argv = bubblewrap.command_line(
+                self._program, tree, private, {**env, **variables}, access, layers
+            )
+            argv += ["/usr/bin/env", *launch.assignments(inside)]
+            argv += launch.launcher(
+                command, services, root, shared, bubblewrap.INSIDE, is_preparing
+            )
+            return launch.execute(argv, shared, {**env, **private.mark}, command, services)
 
 
-def _services(env: Mapping[str, str]) -> list[str]:
-    """The sockets that the person's check may use: databases, and the SSH agent.
+def _persons_sockets(env: Mapping[str, str]) -> list[str]:
+    """Returns the sockets that the person's check may use: databases, and the SSH agent.
 
     Docker, Watchman and the like would read the live folder, and answer about the wrong tree.
     """

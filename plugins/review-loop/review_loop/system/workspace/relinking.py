@@ -36,6 +36,18 @@ class Move(NamedTuple):
     def applied_to(self, text: str) -> str:
         return re.sub(self.pattern(), lambda _: self.copy, text)
 
+    def applied_to_script(self, script: str) -> str:
+        """A script may also escape the path's spaces, or spell it from HOME."""
+        home = os.path.expanduser("~")
+        spellings = [self.live]
+        if self.live.startswith(f"{home}/"):
+            spellings += [name + self.live.removeprefix(home) for name in ("~", "$HOME", "${HOME}")]
+        for spelling in spellings:
+            script = Move(spelling, self.copy).applied_to(script)
+            escaped = (path.replace(" ", "\\ ") for path in (spelling, self.copy))
+            script = Move(*escaped).applied_to(script)
+        return script
+
 
 def relink(move: Move) -> list[str]:
     """Returns the files of the live folder that could not be mended."""

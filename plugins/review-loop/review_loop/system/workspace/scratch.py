@@ -23,7 +23,7 @@ class Scratch(NamedTuple):
 
     @property
     def mark(self) -> dict[str, str]:
-        """To be added to the environment of the run."""
+        """This is to be added to the environment of the run."""
         return {processes.MARKER: self.marker}
 
     def path(self, *names: str) -> str:
@@ -31,9 +31,9 @@ class Scratch(NamedTuple):
 
 
 @contextmanager
-def scratch(root: str = "") -> Iterator[Scratch]:
-    """Never inside `root`, the project, whatever TMPDIR says."""
-    parent = tempfile.gettempdir()
+def scratch(root: str = "", parent: str = "") -> Iterator[Scratch]:
+    """The folder is never inside `root`, the project, whatever TMPDIR says."""
+    parent = parent or tempfile.gettempdir()
     if root and files.is_inside(parent, root):
         parent = "/var/tmp" if files.is_inside("/tmp", root) else "/tmp"
     token = os.urandom(8).hex()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...text.messages import say
 from ...text.safe import one_line
+from .. import files
 from ..git.command import Git, finish, listing, names
 from .terms import NoResult
 from .tree import Tree
@@ -26,36 +27,39 @@ class _Entry(NamedTuple):
 def stage(tree: Tree, folder: str, time_ns: int) -> None:
     """Files that differ are dated `time_ns` or later, so that every build tool sees an edit."""
     remove = [*tree.left_out, *tree.replaced]
-    prune, written = [], []
+    prune = {str(folder) for path in tree.left_out for folder in Path(path).parents} - {"."}
+    written = []
     for entry in _differences(tree):
         if entry.wanted_mode == _FOLDER:
             continue
         if entry.live_mode == _FOLDER and entry.wanted_mode == _ABSENT:
-            prune.append(entry.path)
+            prune.add(entry.path)
         elif entry.wanted_mode == _SUBMODULE:
             _require_unused_submodule(tree.root, entry)
         else:
             remove.append(entry.path)
             if entry.wanted_mode != _ABSENT:
                 written.append(entry)
-    files = os.path.join(folder, "files")
-    os.makedirs(files)
+    laid = os.path.join(folder, "files")
+    os.makedirs(laid)
     Path(folder, "remove").write_bytes(listing(remove))
-    Path(folder, "prune").write_bytes(listing(prune))
+    Path(folder, "prune").write_bytes(listing(sorted(prune)))
     if written:
         git = tree.git.using(GIT_INDEX_FILE=f"{folder}/index")
         if any(os.path.basename(path) == ".gitattributes" for path in remove):
-            git = _with_wanted_attributes(git, tree.wanted, files)
-        _check_out(git, written, files)
+            git = _with_wanted_attributes(git, tree.wanted, laid)
+        _check_out(git, written, laid)
     for entry in written:
-        _date(os.path.join(files, entry.path), os.path.join(tree.root, entry.path), time_ns)
+        _date(os.path.join(laid, entry.path), os.path.join(tree.root, entry.path), time_ns)
     for path, content in tree.replaced.items():
-        staged = Path(files, path)
+        staged = Path(laid, path)
         # A link in the wanted tree could lead the write out of our folder.
-        if staged.parent.resolve() == Path(files).resolve() / os.path.dirname(path):
+        if staged.parent.resolve() == Path(laid).resolve() / os.path.dirname(path):
             staged.parent.mkdir(parents=True, exist_ok=True)
-            staged.unlink(missing_ok=True)
-            staged.write_bytes(content)
+            like = staged if staged.is_file() else Path(tree.root, path)
+            mode = like.stat().st_mode & 0o777 if like.is_file() else 0o644
+            files.write(str(staged), content.decode("utf-8", "surrogateescape"), mode)
+            _date(str(staged), os.path.join(tree.root, path), time_ns)
 
 
 def _differences(tree: Tree) -> list[_Entry]:

@@ -16,21 +16,22 @@ class Backend(Word):
 
 class Choice(NamedTuple):
     backend: Backend
-    why: str  # Why nothing better works, in words. Empty for the overlay.
+    why: str  # This says why no better back end works, and is empty for the overlay.
 
 
 class Command(NamedTuple):
-    script: str  # Bash.
+    script: str  # Bash runs this.
     timeout: float
-    folder: str = "."  # Relative to the root.
-    variables: Mapping[str, str] | None = None  # Added to the environment, as they are.
+    folder: str = "."  # It is relative to the project's root.
+    variables: Mapping[str, str] | None = None  # These are added to the environment as they are.
     # The person's check gets the network and the variables that it would have had. A model's
     # command gets no network but a loopback of its own, no secret, and no socket of the person's.
     trusted: bool = False
-    keep: str = ""  # A folder of ours outside the project, at the same path, whose writes last.
+    keep: str = ""  # Writes to this folder of ours last. It has the same path inside.
     until: Callable[[], bool] | None = None  # The run is ended, with no code, once this is true.
-    # On a copy this runs the command with no sandbox, in which a browser could not start.
+    # On a copy this runs a trusted command with no sandbox, in which a browser could not start.
     unconfined: bool = False
+    most_output: int = 256 * 1024  # Only the end of a longer output is kept.
 
 
 class Service(NamedTuple):

@@ -9,12 +9,13 @@ from ..git.command import Git
 
 
 class Tree(NamedTuple):
-    root: str  # The project's folder.
-    git: Git  # Reads both trees.
-    wanted: str  # The tree to run on.
-    live: str  # The tree that the folder held a moment ago.
+    root: str  # This is the project's folder.
+    git: Git  # It can read both trees.
+    wanted: str  # Commands run on this tree.
+    live: str  # The folder held this tree a moment ago.
     replaced: Mapping[str, bytes] = {}  # The files at these paths get these contents.
     left_out: tuple[str, ...] = ()  # These ignored files are not there.
+    private: tuple[str, ...] = ()  # A model's command cannot read these absolute paths.
 
     @property
     def differs(self) -> bool:
@@ -22,5 +23,5 @@ class Tree(NamedTuple):
 
 
 def as_it_is(root: str) -> Tree:
-    """Whatever the folder holds. Git is never asked."""
+    """Returns whatever the folder holds, for which git is never asked."""
     return Tree(root, Git(root), "", "")

@@ -16,13 +16,15 @@ def sweep(folder: str, mark: str) -> None:
     """`mark` is an entry of the environment that was made for this one run."""
     for _ in range(50):  # A process can fork, or write, between our look and its end.
         marked = _marked_processes(mark.encode())
+        if sys.platform == "darwin" and os.path.isdir(os.path.join(folder, "w")):
+            marked += working_in(folder)
         for process in marked:
             with suppress(OSError):
                 os.kill(process, signal.SIGKILL)
         shutil.rmtree(folder, ignore_errors=True)
         if not marked and not os.path.lexists(folder):
             return
-        _unlock(folder)
+        unlock(folder)
         time.sleep(0.02)
 
 
@@ -52,13 +54,28 @@ def _marked_by_ps(mark: bytes) -> list[int]:
     return marked
 
 
-def _unlock(folder: str) -> None:
+def working_in(folder: str) -> list[int]:
+    """On macOS, ps shows no environment of the system's programs, so a copy's are found here."""
+    lsof = shutil.which("lsof", path="/usr/sbin:/usr/bin")
+    if not lsof:
+        return []
+    listing = subprocess.run([lsof, "-w", "-d", "cwd", "-Fpn"], capture_output=True).stdout
+    found, process = [], 0
+    for line in os.fsdecode(listing).split("\n"):
+        if line.startswith("p"):
+            process = int(line[1:])
+        elif line.startswith(f"n{folder}/"):
+            found.append(process)
+    return found
+
+
+def unlock(folder: str) -> None:
     """Nothing can be removed from a read-only folder, such as those of Go's module cache."""
     with suppress(OSError):
         if stat.S_ISDIR(os.lstat(folder).st_mode):
             os.chmod(folder, 0o700)
             for name in os.listdir(folder):
-                _unlock(os.path.join(folder, name))
+                unlock(os.path.join(folder, name))
 
 
 if __name__ == "__main__":
