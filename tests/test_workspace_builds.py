@@ -117,7 +117,9 @@ def test_the_projects_build_runs_only_once_it_is_accepted(quick):
     m.write({"shop.py": BUGGY + "\n"})
     [found] = m.json("review", "--trust")["findings"]
     assert (found["evidence"], found["introduced_by"]) == ("reproduced", "change")
-    assert "cp shop.py" not in os.fsdecode((m.root / ".git/review-loop/history.db").read_bytes())
+    assert "cp shop.py" not in os.fsdecode(
+        (m.root / ".git/review-loop/history.sqlite3").read_bytes()
+    )
 
 
 def test_a_script_on_the_start_does_not_read_a_build_of_the_change(quick):

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the sample projects' tools into .tools/workspaces/. Usage: workspaces.sh [all]
-#   all  also what only the table in docs/evidence.md needs: FastAPI, Jest, tsx, Go and Rust
+#   all  also what only the table in docs/evidence.md needs: FastAPI, Django, PostgreSQL, Jest, tsx
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 tools=$PWD/.tools/workspaces
@@ -39,9 +39,13 @@ toolchain() {
 
 wheels pytest==9.2.0 hatchling==1.33.0 editables==0.6
 node_package vitest 3.2.4
-[[ ${1:-} == all ]] || exit 0
-wheels fastapi==0.168.4 httpx==0.29.0
-node_package jest 30.5.2
-node_package tsx 4.23.16
+node_package typescript 5.9.3
 toolchain go go-nocgo=1.26.2
 toolchain cargo rust=1.95.0
+toolchain ruby 'ruby=3.4.*'
+toolchain javac 'openjdk=21.*'
+[[ ${1:-} == all ]] || exit 0
+wheels fastapi==0.168.4 httpx==0.29.0 django==5.2.20 psycopg==3.3.11 psycopg-binary==3.3.11
+node_package jest 30.5.2
+node_package tsx 4.23.16
+toolchain postgres postgresql=18.6

@@ -7,7 +7,7 @@ import os
 from ..core.loop import Loop
 from ..core.vocabulary import AGENT_SETTINGS
 from ..system.git import trees
-from ..system.workspace.tree import Tree
+from . import workspaces
 from .reviewer_call import Room
 from .site import Site
 
@@ -19,15 +19,15 @@ def prepare(site: Site, loop: Loop, private: str) -> Room:
     os.mkdir(scratch)
     settings = _settings_at_start(site, loop)
     if not loop.scope.target:
-        return Room(root, scratch, Tree(root, site.git, wanted, live=wanted), settings)
+        return Room(root, scratch, workspaces.shown(site, wanted, live=wanted), settings)
 
     folder = os.path.join(private, "tree")
     trees.check_out(site.git, wanted, folder)
     # A workspace writes out only what differs from the live folder, and the rest shows through.
     # With the change's files counted as differing, an edit meanwhile cannot reach the reviewer.
-    live = site.working_tree(loop).tree
-    live = trees.with_files(site.git, live, [(path, "", "") for path in loop.now.files])
-    return Room(folder, scratch, Tree(root, site.git, wanted, live), settings)
+    tree = workspaces.shown(site, wanted, site.working_tree(loop).tree)
+    live = trees.with_files(site.git, tree.live, [(path, "", "") for path in loop.now.files])
+    return Room(folder, scratch, tree._replace(live=live), settings)
 
 
 def _settings_at_start(site: Site, loop: Loop) -> dict[str, bytes]:

@@ -23,11 +23,11 @@ MAX_OUTPUT = 1500
 
 def owed_runs(site: Site, loop: Loop, secrets: Secrets) -> list[Observation]:
     """Makes one wave of runs. What it shows may call for runs on older trees, in the next."""
+    if cause := workspaces.obstacle(site, loop):
+        return _noted(loop, Note(say("no-script-will-run", cause=cause), is_urgent=True))
     owed = agenda.script_runs(loop, loop.rounds[-1].snapshot)
     if not owed:
         return []
-    if cause := workspaces.obstacle(site, loop):
-        return _noted(loop, say("scripts-not-run", fault=cause))
     # An ignored file that was written since the start, such as a build, is not the start's.
     newer: list[str] = []
     if loop.start.at_ns and any(on.key == loop.scope.base.key for _, on in owed):
@@ -43,11 +43,11 @@ def owed_runs(site: Site, loop: Loop, secrets: Secrets) -> list[Observation]:
     try:
         return list(workspaces.on_still_folder(site, loop, wave))
     except NoResult as cause:
-        return _noted(loop, say("scripts-gave-no-result", cause=cause))
+        return _noted(loop, Note(say("scripts-gave-no-result", cause=cause)))
 
 
-def _noted(loop: Loop, text: str) -> list[Observation]:
-    return [] if Note(text) in loop.seen(Note) else [Note(text)]
+def _noted(loop: Loop, note: Note) -> list[Observation]:
+    return [] if note in loop.seen_since_resume(Note) else [note]
 
 
 def _run(

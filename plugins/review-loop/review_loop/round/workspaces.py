@@ -11,11 +11,13 @@ import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from ..core.loop import Loop
 from ..core.vocabulary import Source
-from ..system import files, trust, workspace
+from ..system import files, secrets, trust, workspace
+from ..system.git import line_endings
 from ..system.git.command import listing, names
 from ..system.processes import Finished
 from ..system.workspace import (
@@ -72,22 +74,38 @@ def on_still_folder(site: Site, loop: Loop, work: Callable[[Run], T]) -> T:
             live = site.working_tree(loop)
             watch = elsewhere.watch(site, loop, live)
 
-            def run(
-                id: str, command: Command, without: Sequence[str], live: str = live.tree
-            ) -> Finished:
-                tree = shown(site, id, live, command.trusted)._replace(left_out=tuple(without))
-                return builds.run(tree, command, needs)
-
-            result = work(run)
+            result = work(partial(_run_over, site, builds, needs, live.tree))
             if all(view.is_ours(loop, path) for path in watch.touched()):
                 return result
             builds.forget()
     raise NoResult(say("tree-moved"))
 
 
+def _run_over(
+    site: Site,
+    builds: Builds,
+    needs: Provisions,
+    live: str,
+    wanted: str,
+    command: Command,
+    without: Sequence[str],
+) -> Finished:
+    tree = shown(site, wanted, live, command.trusted)._replace(left_out=tuple(without))
+    return builds.run(tree, command, needs)
+
+
 def shown(site: Site, wanted: str, live: str, trusted: bool = False) -> Tree:
-    """Returns the tree as a workspace shows it."""
-    return Tree(site.project.root, site.git, wanted, live, private=(site.project.store("live"),))
+    """Returns the tree with the line endings that it had on disk, and for a model no secret."""
+    root = site.project.root
+    replaced = line_endings.as_on_disk(site.git, live, wanted)
+    if trusted:
+        return Tree(root, site.git, wanted, live, replaced)
+    stand_ins = secrets.stand_ins(root, site.git, live, wanted)
+    targets = {os.path.realpath(os.path.join(root, path)) for path in stand_ins}
+    targets -= {os.path.join(os.path.realpath(root), path) for path in stand_ins}
+    # A key file may be a link to another file, and a live loop's folder holds the checks' commands.
+    private = (*sorted(targets), site.project.store("live"))
+    return Tree(root, site.git, wanted, live, {**replaced, **stand_ins}, private=private)
 
 
 def run_and_list_edits(

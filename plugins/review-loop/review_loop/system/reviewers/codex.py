@@ -16,6 +16,7 @@ from ...core.answers import Failure, Usage
 from ...core.settings import Reviewer
 from ...core.vocabulary import Cause, Confinement, Program
 from ...parse import answers, schema
+from ...text.messages import section
 from ...text.safe import one_line
 from .. import files, processes
 from ..git.command import GitError
@@ -159,12 +160,13 @@ def _flags(place: Place, request: Request) -> list[Flag]:
 
 def _exec(place: Place, request: Request, words: list[str]) -> tuple[processes.Finished, Response]:
     events = Events(request.tell)
+    tools = "shell-in-workspace" if place.is_workspace else "shell-beside"
     finished = processes.run(
         [*place.codex, "exec", *words],
         cwd=request.scratch,
         env={**place.env, "RUST_LOG": _LOG_LEVEL},
         timeout=request.timeout,
-        stdin=request.prompt(place.folder),
+        stdin=request.prompt(place.folder) + section(tools),
         on_line=events.read,
     )
     last = events.last

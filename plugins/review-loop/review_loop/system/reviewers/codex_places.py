@@ -17,7 +17,7 @@ from ...core.answers import Failure
 from ...core.vocabulary import Cause, Program
 from ...text.messages import say
 from .. import files, processes
-from ..workspace import bubblewrap, choice, copy_tools, privacy, probe
+from ..workspace import bubblewrap, choice, copy_tools, privacy, probe, remedies
 from ..workspace.bubblewrap import Bubblewrap
 from ..workspace.scratch import scratch
 from ..workspace.terms import NoResult
@@ -154,7 +154,10 @@ def obstacle_beside(folder: str) -> Failure | None:
     managed_network = say("workspace-managed-network")
     if managed_network in fault.why:
         return Failure(Cause.POLICY, managed_network, Program.CODEX)
-    return Failure(Cause.POLICY if fault.is_leak else Cause.NO_SANDBOX, fault.why, Program.CODEX)
+    if fault.is_leak:
+        return Failure(Cause.POLICY, fault.why, Program.CODEX)
+    detail = say("workspace-mend", why=fault.why, remedy=remedies.remedy())
+    return Failure(Cause.NO_SANDBOX, detail, Program.CODEX)
 
 
 def _fault(

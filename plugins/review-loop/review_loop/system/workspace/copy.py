@@ -62,10 +62,13 @@ class Copy:
         move, beside = self._move, os.path.dirname(self._move.copy)
         os.makedirs(beside)
         cloning.clone(move.live, move.copy)
-        if self.tree.differs:
+        inside = [path for path in self.tree.private if files.is_inside(path, move.live)]
+        private = [os.path.relpath(os.path.realpath(path), move.live) for path in inside]
+        tree = self.tree._replace(left_out=(*self.tree.left_out, *private))
+        if tree.differs:
             # The make that macOS ships compares whole seconds.
             next_second = (time.time_ns() // staging.SECOND + 1) * staging.SECOND
-            staging.stage(self.tree, self._own.path("stage"), next_second)
+            staging.stage(tree, self._own.path("stage"), next_second)
             rewrite(self._own.path("stage"), move.copy)
         if tied := relinking.relink(move):
             raise NoResult(say("workspace-leads-back", path=one_line(tied[0])))
@@ -104,5 +107,5 @@ class Copy:
             hidden = [self._root, *(p for p in hidden if not files.is_inside(p, self._root))]
         elif not command.trusted:
             originals = (os.path.join(self._root, path) for path in self.tree.replaced)
-            hidden += [os.path.realpath(path) for path in originals if os.path.exists(path)]
+            hidden += [os.path.realpath(path) for path in originals if os.path.isfile(path)]
         return sandboxing.confined(argv, env, writable, hidden, home, network=command.trusted)
