@@ -18,6 +18,7 @@ except ZeroDivisionError as error:
 END"""
 
 _OTHER_CALLS = {
+    "# Your job: find the duplicates": "merge",
     "# Your job: try to refute": "refute",
     "# Your job: mend these scripts": "second_look",
     "# Your job: judge these tests": "second_look",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import blocking, ledger, rounds
+from . import blocking, carried, ledger, rounds
 from .blocking import Exemption
 from .evidence import name_of
 from .ledger import Finding
@@ -12,18 +12,24 @@ from .trees import Snapshot
 from .vocabulary import Evidence, Overruled, Status, TestChangeKind
 
 
-def _about_code(loop: Loop) -> list[Finding]:
-    return [finding for finding in ledger.findings(loop) if not finding.is_about_plan]
+def _defects_in_code(loop: Loop) -> list[Finding]:
+    """The findings that are worth a call or a script's run."""
+    defects = []
+    for finding in ledger.findings(loop):
+        is_only_named = carried.is_only_named(loop, finding.id, finding.claim.file)
+        if not (finding.is_about_plan or finding.is_advice or is_only_named):
+            defects.append(finding)
+    return defects
 
 
 def to_judge(loop: Loop) -> list[Finding]:
-    """The open findings, less those that the open round itself raised.
+    """The open defects, less those that the open round itself raised.
 
     A fix that only its script has seen is judged too: it could be a special case for that script.
     """
     round = loop.rounds[-1]
     waiting = []
-    for finding in _about_code(loop):
+    for finding in _defects_in_code(loop):
         first = finding.sightings[0]
         raised_just_now = first.round == round.number and first.about == round.snapshot.key
         if raised_just_now and not finding.replies:
@@ -45,24 +51,25 @@ def has_news_to_judge(loop: Loop) -> bool:
     return False
 
 
-def to_hear(loop: Loop) -> list[Finding]:
-    """Blockers whose scripts disagree with the reviewer, who gets one look at that."""
+def for_second_look(loop: Loop) -> list[Finding]:
+    """The blockers whose scripts disagree with the reviewer, who gets one look at that."""
     key = loop.rounds[-1].snapshot.key
     waiting = []
     for finding in blocking.findings(loop):
-        if finding.trial.unheard() or (
-            _accepted_fix_still_reproduces(finding, key) and not finding.trial.was_heard_on(key)
-        ):
+        disagree = _fix_is_in_doubt(finding, key) and not finding.scripts.were_shown_on(key)
+        if disagree or finding.scripts.not_shown_yet():
             waiting.append(finding)
     return waiting
 
 
-def _accepted_fix_still_reproduces(finding: Finding, key: str) -> bool:
-    if not finding.rulings:
-        return False
-    ruling, overruled = finding.rulings[-1]
-    is_accepted = ruling.about == key and ruling.status is Status.RESOLVED
-    return is_accepted and overruled is Overruled.STILL_REPRODUCES
+def _fix_is_in_doubt(finding: Finding, key: str) -> bool:
+    """The reviewer accepted a fix that a script does not, or is silent on one that it does."""
+    here = [(ruling, overruled) for ruling, overruled in finding.rulings if ruling.about == key]
+    if not here:
+        raised_here = any(sighting.about == key for sighting in finding.sightings)
+        return finding.scripts.prove_fix_on(key) and not raised_here
+    ruling, overruled = here[-1]
+    return ruling.status is Status.RESOLVED and overruled is Overruled.STILL_REPRODUCES
 
 
 def test_runs_to_tell(loop: Loop) -> list[TestChange]:
@@ -77,21 +84,20 @@ def test_runs_to_tell(loop: Loop) -> list[TestChange]:
 def script_runs(loop: Loop, now: Snapshot) -> list[tuple[Script, Snapshot]]:
     """Each script with each tree that it has yet to run on."""
     owed = {}
-    for finding in _about_code(loop):
+    for finding in _defects_in_code(loop):
         if finding.status in (Status.WITHDRAWN, Status.DISMISSED):
             continue
         before_fixes = rounds.before_fixes(loop, finding.sightings[0].serial)
-        for script, tree in finding.trial.owed(now, before_fixes):
+        for script, tree in finding.scripts.owed(now, before_fixes):
             owed[name_of(script), tree.key] = (script, tree)
     return list(owed.values())
 
 
 def has_proofs_to_repeat(loop: Loop) -> bool:
     """Whether a script that has shown a defect has yet to see the tree in hand."""
-    for finding in _about_code(loop):
-        has_shown = finding.evidence in (Evidence.REPRODUCED, Evidence.FIX_PROVEN)
+    for finding in _defects_in_code(loop):
         is_live = finding.status in (Status.OPEN, Status.RESOLVED)
-        if has_shown and is_live and finding.tree != loop.now.key:
+        if is_live and finding.scripts.have_reproduced() and finding.tree != loop.now.key:
             return True
     return False
 
@@ -104,7 +110,7 @@ def minor_fixes(loop: Loop) -> list[Finding]:
     if not rounds.has_one_left(loop):
         return []
     asked = []
-    for finding in _about_code(loop):
+    for finding in _defects_in_code(loop):
         is_minor = blocking.exemption(finding, loop) is Exemption.MINOR
         is_new = finding.sightings[0].serial == len(loop.rounds)
         if is_minor and is_new and finding.evidence is Evidence.REPRODUCED:

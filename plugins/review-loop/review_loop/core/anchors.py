@@ -14,7 +14,7 @@ MAX_EXCERPT_LINES = 12
 MAX_EXCERPT_WIDTH = 200
 MAX_QUOTED_LINES = 40
 MAX_JOINED_LINES = 13
-SHORTEST_TELLING_QUOTE = 12  # Characters, by which a claim that names the wrong file is placed.
+MIN_QUOTE_TO_PLACE = 12  # Characters, by which a claim that names the wrong file is placed.
 WHOLE_FILE = range(0)
 
 
@@ -31,6 +31,7 @@ class Versions(NamedTuple):
 
     now: Optional[Sequence[str]]
     before: Sequence[Sequence[str]] = ()
+    at_start: Optional[Sequence[str]] = None
 
 
 def squeeze(text: str) -> str:
@@ -43,7 +44,7 @@ def _code(lines: Iterable[str]) -> str:
 
 def anchored(claim: Claim, versions: Versions, change: Reach, latest_edits: Reach) -> Claim:
     if claim.file is None:
-        return claim._replace(line=None, anchor=Anchor(code=digest(claim.title)))
+        return claim._replace(line=None, anchor=Anchor(code=digest(claim.title), is_new_code=True))
     in_changed_file = claim.file in change.shown
     in_edited_file = claim.file in latest_edits.shown
 
@@ -53,6 +54,7 @@ def anchored(claim: Claim, versions: Versions, change: Reach, latest_edits: Reac
             place=Place.TOUCHED if is_touched else Place.UNTOUCHED,
             in_changed_file=in_changed_file,
             in_latest_edits=_edits(latest_edits, claim.file, span),
+            is_new_code=_is_new_code(span, versions.now, versions.at_start),
         )
         return claim._replace(line=span.start or None, anchor=anchor)
 
@@ -63,7 +65,8 @@ def anchored(claim: Claim, versions: Versions, change: Reach, latest_edits: Reac
             )
             return claim._replace(line=span.start or None, anchor=anchor)
 
-    anchor = Anchor(Place.NOT_FOUND, in_changed_file, in_edited_file)
+    is_new_file = versions.at_start is None
+    anchor = Anchor(Place.NOT_FOUND, in_changed_file, in_edited_file, is_new_code=is_new_file)
     return claim._replace(anchor=anchor._replace(code=digest(*(versions.now or ()))))
 
 
@@ -115,6 +118,27 @@ def _touches(reach: Reach, path: str, span: range, lines: Sequence[str]) -> bool
             return True
     words = re.findall(r"\w+", " ".join(lines[number - 1] for number in span))
     return not reach.names.isdisjoint(words)
+
+
+def _is_new_code(span: range, lines: Sequence[str], at_start: Optional[Sequence[str]]) -> bool:
+    """Whether the start lacks any of the blocks that enclose a line, or a line that is in none."""
+    if at_start is None or not span:
+        return at_start is None
+    line = lines[span.start - 1]
+    enclosing = [line]
+    for above in reversed(lines[: span.start - 1]):
+        if above.lstrip()[:1].isalpha() and _indent(above) < _indent(enclosing[-1]):
+            enclosing.append(above)
+    return not set(map(_name, at_start)).issuperset(map(_name, enclosing[1:] or [line]))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _name(line: str) -> str:
+    """A definition without its parameters or its value, which an edit may have changed."""
+    return squeeze(line).partition("(")[0].partition("=")[0]
 
 
 def _edits(reach: Reach, path: str, span: range) -> bool:

@@ -39,6 +39,7 @@ class Anchor(NamedTuple):
     excerpt: str = ""
     code: str = ""  # A digest of the lines around it.
     length: int = 0  # How many lines those are. Zero stands for the whole file.
+    is_new_code: bool = False  # The starting tree lacks the file, or the function around the line.
 
 
 class Claim(NamedTuple):
@@ -82,6 +83,7 @@ class CriterionJudgement(NamedTuple):
     state: CriterionState
     evidence: str = ""
     text: str = ""  # Of one that the reviewer found in the task.
+    is_replaced: bool = False  # The person's later words took it back.
 
 
 class MainLine(NamedTuple):
@@ -109,6 +111,7 @@ class Failure(NamedTuple):
     cause: Cause
     detail: str = ""
     program: Program = DEFAULT_PROGRAM
+    resets_at: float = 0  # When a spent quota comes back, in seconds since the epoch, if known.
 
 
 class Usage(NamedTuple):

@@ -2,40 +2,23 @@
 
 from __future__ import annotations
 
-import re
-
-from . import checks, criteria, ledger
+from . import carried, checks, criteria, ledger
 from .ledger import Finding
 from .loop import Loop
 from .observations import Sighting
-from .vocabulary import (
-    REFUTE,
-    REREVIEW,
-    SECURITY_LENS,
-    Evidence,
-    IntroducedBy,
-    Place,
-    Severity,
-    Status,
-    Word,
-)
-
-# For a reviewer whose answers have no `security` key. It can only keep a finding blocking.
-_SECURITY_WORDS = (
-    r"(?i)inject|xss|csrf|ssrf|travers|secur|vulnerab|auth(?!or\b)|secret|credential|password"
-    r"|privilege|permission|deserial|attacker"
-)
+from .vocabulary import REFUTE, REREVIEW, IntroducedBy, Place, Severity, Status, Word
 
 
 class Exemption(Word):
-    """Why a finding does not block."""
+    """Why a finding does not block. That its script exits 0 is never a reason."""
 
     CLOSED = "closed"
-    ABOUT_PLAN = "about_plan"
+    ADVICE = "advice"
+    EARLIER = "earlier"
     MINOR = "minor"
+    ABOUT_PLAN = "about_plan"
     ELSEWHERE = "elsewhere"
     LATE = "late"
-    REFUTED = "refuted"
 
 
 def exemption(finding: Finding, loop: Loop) -> Exemption | None:
@@ -43,22 +26,26 @@ def exemption(finding: Finding, loop: Loop) -> Exemption | None:
     severity = finding.claim.severity
     if finding.status is not Status.OPEN:
         return Exemption.CLOSED
-    if finding.is_about_plan and not loop.scope.document:
-        return Exemption.ABOUT_PLAN  # The person sees it, and approves the plan or not.
-    if finding.introduced_by is IntroducedBy.FIXES and not loop.series:
+    if finding.is_advice:
+        return Exemption.ADVICE
+    if carried.is_only_named(loop, finding.id, finding.claim.file):
+        return Exemption.EARLIER
+    if finding.introduced_by is IntroducedBy.FIXES and loop.has_author:
         return None  # A review must do no harm, however small.
     if severity.rank < loop.settings.block_on.rank:
         return Exemption.MINOR
+    if finding.is_about_plan and not loop.is_of_plan:
+        return Exemption.ABOUT_PLAN  # It sends the plan back, and the person has the last word.
+    if carried.of(loop, finding.id):
+        return None  # It blocked an earlier loop, and nothing has closed it.
     if finding.introduced_by:
         return None  # A script has shown that it worked before, wherever it now shows.
     if not _is_about_the_change(finding):
         return Exemption.ELSEWHERE
-    if severity is Severity.CRITICAL:
+    if severity is Severity.CRITICAL or finding.scripts.have_reproduced():
         return None
     if is_late(finding):
-        return Exemption.LATE  # Or each round could find something new, and none would pass.
-    if finding.trial.is_refuted_on(finding.tree) and not _is_about_security(finding):
-        return Exemption.REFUTED
+        return Exemption.LATE  # Or each round could claim something new, and none would pass.
     return None
 
 
@@ -69,9 +56,7 @@ def _is_about_the_change(finding: Finding) -> bool:
             return True
         # A quote that is not found is a doubt, and doubt never clears.
         if claim.anchor.place is Place.NOT_FOUND and (
-            claim.anchor.in_changed_file
-            or claim.caused_by_fix
-            or finding.evidence is Evidence.REPRODUCED
+            claim.anchor.in_changed_file or claim.caused_by_fix or finding.scripts.have_reproduced()
         ):
             return True
     return False
@@ -88,28 +73,22 @@ def _is_late(sighting: Sighting) -> bool:
     return sighting.claim.caused_by_fix is False and not sighting.claim.anchor.in_latest_edits
 
 
-def _is_about_security(finding: Finding) -> bool:
-    for sighting in finding.sightings:
-        claim = sighting.claim
-        if sighting.lens == SECURITY_LENS or claim.about_security:
-            return True
-        if claim.about_security is None and re.search(_SECURITY_WORDS, claim.title):
-            return True
-    return False
+def _exempt_as(why: Exemption | None, loop: Loop) -> list[Finding]:
+    return [finding for finding in ledger.findings(loop) if exemption(finding, loop) is why]
 
 
 def findings(loop: Loop) -> list[Finding]:
-    return [finding for finding in ledger.findings(loop) if exemption(finding, loop) is None]
+    return _exempt_as(None, loop)
 
 
 def plan_findings(loop: Loop) -> list[Finding]:
-    """Those that send a plan back to its author."""
-    grave = []
-    for finding in ledger.findings(loop):
-        is_grave = finding.claim.severity.rank >= loop.settings.block_on.rank
-        if finding.is_about_plan and finding.status is Status.OPEN and is_grave:
-            grave.append(finding)
-    return grave
+    """The findings that send a plan back to its author."""
+    return _exempt_as(Exemption.ABOUT_PLAN, loop)
+
+
+def late_claims(loop: Loop) -> list[Finding]:
+    """The findings that would block, had they been raised in time or reproduced."""
+    return _exempt_as(Exemption.LATE, loop)
 
 
 def ids(loop: Loop) -> list[str]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from . import evidence, ledger, plans
+from . import carried, evidence, ledger, plans
+from .anchors import squeeze
 from .answers import Answer, Claim, Judgement
 from .codec import digest
 from .ledger import Finding
@@ -21,9 +22,8 @@ from .observations import (
     Script,
     Sighting,
 )
-from .sameness import is_same_code, likeness
 from .trees import Snapshot
-from .vocabulary import CHANGE_LENS, REREVIEW, CriterionState, Evidence, Status, finding_id
+from .vocabulary import CHANGE_LENS, REREVIEW, CriterionState, Status, finding_id
 
 MAX_CRITERIA = 50
 
@@ -39,7 +39,7 @@ def observations(loop: Loop, call: Call, on: Snapshot) -> list[Observation]:
     seen: list[Observation] = [Entered(name, on.key)]
     if call.about == on.key:  # An answer that is used again on another tree closes nothing there.
         seen += _rulings(loop, call, answer, findings, on)
-    seen += _sightings(loop, call, answer, findings, on, is_echo=bool(earlier))
+    seen += _sightings(loop, call, answer, findings, on, is_reused=bool(earlier))
     seen += _criterion_rulings(loop, call, answer, on)
     return seen
 
@@ -72,56 +72,72 @@ def _rulings(
 
 
 def _new_script(finding: Finding, judgement: Judgement, on: Snapshot) -> Script | None:
-    if judgement.script is None or judgement.status is Status.WITHDRAWN or finding.is_about_plan:
+    if judgement.script is None or judgement.status is Status.WITHDRAWN:
+        return None
+    if finding.is_about_plan or finding.is_advice:
         return None
     if judgement.status is Status.OPEN:
         return Script(finding.id, judgement.script, on, is_second_try=True)
-    stuck, _ = finding.trial.telling(on.key)
-    if stuck and finding.trial.reproduces_on(on.key):
+    stuck, _ = finding.scripts.best_on(on.key)
+    if stuck and finding.scripts.reproduce_on(on.key):
         return Script(finding.id, judgement.script, stuck.raised_on, fixed_on=on)
     return None
 
 
 def _sightings(
-    loop: Loop, call: Call, answer: Answer, findings: list[Finding], on: Snapshot, is_echo: bool
+    loop: Loop, call: Call, answer: Answer, findings: list[Finding], on: Snapshot, is_reused: bool
 ) -> list[Observation]:
-    count = len({sighting.finding for sighting in loop.seen(Sighting)})
+    last_number = carried.highest_number(loop)
+    is_plan = plans.is_plan(on.key)
+    round = loop.rounds[-1].number if loop.rounds and not is_plan else call.round
+    closed_now = {each.id for each in answer.judgements if each.status is not Status.OPEN}
     # A reviewer that lists two findings means two, so each known one can be matched once.
     unmatched = list(findings)
     seen: list[Observation] = []
     for claim in dict.fromkeys(answer.claims):
-        known = _match(claim, unmatched, on.key)
-        if known:
+        if known := _known_as(claim, unmatched, on.key, closed_now):
             unmatched.remove(known)
             id = known.id
         else:
-            count += 1
-            id = finding_id(count)
-        serial = len(loop.rounds)
-        round = loop.rounds[-1].number if loop.rounds and not plans.is_plan(on.key) else call.round
-        seen.append(Sighting(id, claim, on.key, call.lens, call.model, round, serial, is_echo))
-        if claim.script and not is_echo and not plans.is_plan(on.key):
+            last_number += 1
+            id = finding_id(last_number)
+        seen.append(
+            Sighting(id, claim, on.key, call.lens, call.model, round, len(loop.rounds), is_reused)
+        )
+        if claim.script and not is_reused and not is_plan:
             seen.append(Script(id, claim.script, on))
     return seen
 
 
-def _match(claim: Claim, findings: list[Finding], key: str) -> Finding | None:
-    """The reviewer says which finding a claim repeats. Lenses that run side by side cannot."""
-    best = None
-    best_score = 0.0
+def is_identical(first: Claim, second: Claim) -> bool:
+    """Whether they say the same of the same quote. Anything looser is the reviewer's to say."""
+    if (first.file, first.title, first.problem) != (second.file, second.title, second.problem):
+        return False
+    return squeeze(first.quote) == squeeze(second.quote)
+
+
+def _known_as(
+    claim: Claim, findings: list[Finding], key: str, closed_now: set[str]
+) -> Finding | None:
+    """The finding that the reviewer names, or else the one that the claim repeats word for word.
+
+    The same words may fit a line in each of several functions, so the place has to agree too.
+    """
+    findings = [f for f in findings if not (f.dismissal and ledger.is_graver(claim, f.claim))]
     for finding in findings:
-        if finding.dismissal and claim.severity.rank > finding.claim.severity.rank:
-            continue
-        if claim.same_as == finding.id:
+        if finding.id == claim.same_as:
             return finding
-        would_clear = finding.dismissal or finding.evidence is Evidence.NOT_REPRODUCED
-        for sighting in finding.sightings:
-            if would_clear and not is_same_code(sighting.claim, claim):
-                continue
-            score = likeness(sighting.claim, claim, lines_may_move=sighting.about != key)
-            if score > best_score:
-                best, best_score = finding, score
-    return best
+    on_edited_code = None
+    for finding in findings:
+        same = [each for each in finding.sightings if is_identical(each.claim, claim)]
+        if here := [each.claim.line for each in same if each.about == key]:
+            if claim.line in here:
+                return finding
+        elif any(each.claim.anchor.code == claim.anchor.code for each in same):
+            return finding
+        elif same and finding.status is Status.OPEN and finding.id not in closed_now:
+            on_edited_code = on_edited_code or finding
+    return on_edited_code
 
 
 def new_criteria(loop: Loop, call: Call) -> list[Criterion]:
@@ -148,9 +164,8 @@ def _criterion_rulings(loop: Loop, call: Call, answer: Answer, on: Snapshot) -> 
         id = by_text.get(judged.text) if judged.text else judged.id
         holds_here = call.about == on.key or judged.state is CriterionState.UNMET
         if id and holds_here:
-            seen.append(
-                CriterionRuling(id, judged.state, on.key, judged.evidence, len(loop.rounds))
-            )
+            ruling = CriterionRuling(id, judged.state, on.key, judged.evidence, len(loop.rounds))
+            seen.append(ruling._replace(is_replaced=judged.is_replaced))
     return seen
 
 
@@ -158,39 +173,40 @@ def hearings(call: Call, shown: Iterable[Finding]) -> list[Hearing]:
     """The second look at scripts has taken place, if its call was answered."""
     if call.answer is None or not call.is_whole:
         return []
-    judgements = {judgement.id: judgement for judgement in call.answer.judgements}
     held = []
     for finding in shown:
-        said = judgements.get(finding.id)
-        disowned = said is not None and said.status is Status.OPEN and said.script is None
-        scripts = tuple(evidence.name_of(script) for script in finding.trial.scripts)
-        held.append(Hearing(finding.id, scripts, call.about, disowned))
+        scripts = tuple(evidence.name_of(script) for script in finding.scripts.counting)
+        held.append(Hearing(finding.id, scripts, call.about))
     return held
+
+
+def id_of_dismissed(claim: Claim) -> str:
+    """The id under which a reviewer is shown what the person dismissed in an earlier loop.
+
+    It comes from the claim, since the id of that time may now be another finding's.
+    """
+    summed = digest(claim.file, claim.title, claim.problem, claim.anchor.code)
+    return finding_id(100_000 + int(summed, 16) % 900_000)
 
 
 def inherited(loop: Loop, dismissals: Iterable[Dismissal]) -> list[Dismissal]:
     """Those of the person's earlier dismissals that are about a finding of this loop."""
-    used = {dismissal.claim for dismissal in loop.seen(Dismissal)}
-    findings = ledger.findings(loop)
+    recorded = set(loop.seen(Dismissal))
+    still_open = [each for each in ledger.findings(loop) if each.status is Status.OPEN]
     found = []
     for dismissal in dismissals:
-        if dismissal.claim is None or dismissal.claim in used:
-            continue
-        used.add(dismissal.claim)
-        if finding := _likest_on_same_code(dismissal.claim, findings):
-            found.append(dismissal._replace(item=finding.id))
-    return found
+        for finding in still_open:
+            if any(_repeats(each.claim, dismissal.claim) for each in finding.sightings):
+                found.append(dismissal._replace(item=finding.id))
+    return [dismissal for dismissal in found if dismissal not in recorded]
 
 
-def _likest_on_same_code(claim: Claim, findings: list[Finding]) -> Finding | None:
-    """One dismissal is of one defect, though a line may hold two."""
-    best = None
-    best_score = 0.0
-    for finding in findings:
-        score = likeness(claim, finding.claim, lines_may_move=True)
-        if score > best_score and is_same_code(claim, finding.claim):
-            best, best_score = finding, score
-    return best
+def _repeats(claim: Claim, dismissed: Claim | None) -> bool:
+    if dismissed is None:
+        return False
+    if claim.same_as and claim.same_as == id_of_dismissed(dismissed):
+        return True
+    return is_identical(claim, dismissed) and claim.anchor.code == dismissed.anchor.code
 
 
 def without_criteria(

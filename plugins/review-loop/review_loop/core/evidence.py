@@ -26,7 +26,7 @@ def index(runs: Iterable[ScriptRun]) -> Runs:
     return indexed
 
 
-class Trial:
+class Scripts:
     """The scripts of one finding, with their runs on every tree."""
 
     def __init__(
@@ -36,7 +36,7 @@ class Trial:
         self._runs = runs
         self._hearings = hearings
         self._base = base
-        self.scripts = self._those_that_count()
+        self.counting = self._those_that_count()
 
     def run(self, script: Script, key: str) -> ScriptRun | None:
         return self._runs.get(name_of(script), {}).get(key)
@@ -68,25 +68,31 @@ class Trial:
             counting.append(script)
         return counting
 
-    def reproduces_on(self, key: str) -> bool:
-        return any(self._exit(script, key) == DEFECT_PRESENT for script in self.scripts)
+    def reproduce_on(self, key: str) -> bool:
+        return any(self._exit(script, key) == DEFECT_PRESENT for script in self.counting)
+
+    def prove_fix_on(self, key: str) -> bool:
+        return self.evidence_on(key) is Evidence.FIX_PROVEN
+
+    def have_reproduced(self) -> bool:
+        return any(self._has_reproduced(script) for script in self.counting)
 
     def evidence_on(self, key: str) -> Evidence:
-        if self.reproduces_on(key):
+        if self.reproduce_on(key):
             return Evidence.REPRODUCED
-        reproducing = [script for script in self.scripts if self._has_reproduced(script)]
+        reproducing = [script for script in self.counting if self._has_reproduced(script)]
         if reproducing:
             if all(self._exit(script, key) == DEFECT_ABSENT for script in reproducing):
                 return Evidence.FIX_PROVEN
             return Evidence.REPRODUCED
         # On any later tree, exit 0 could not tell a false alarm from a fix.
-        exits = {self._exit(script, script.raised_on.key) for script in self.scripts}
+        exits = {self._exit(script, script.raised_on.key) for script in self.counting}
         if exits == {DEFECT_ABSENT}:
             return Evidence.NOT_REPRODUCED
         return Evidence.CLAIMED
 
     def introduced_by(self, before_fixes: Snapshot | None) -> IntroducedBy | None:
-        reproducing = [script for script in self.scripts if self._has_reproduced(script)]
+        reproducing = [script for script in self.counting if self._has_reproduced(script)]
         for script in reproducing:
             if before_fixes and self._exit(script, before_fixes.key) == DEFECT_ABSENT:
                 return IntroducedBy.FIXES
@@ -95,45 +101,40 @@ class Trial:
                 return IntroducedBy.CHANGE
         return None
 
-    def telling(self, key: str) -> tuple[Script | None, ScriptRun | None]:
-        """The script that says most about this tree, and its latest word."""
-        if not self.scripts:
+    def best_on(self, key: str) -> tuple[Script | None, ScriptRun | None]:
+        """The script that says most about this tree, and its run there or on its own tree."""
+        if not self.counting:
             return None, None
         script = max(
-            self.scripts,
+            self.counting,
             key=lambda each: (self._exit(each, key) == DEFECT_PRESENT, self._has_reproduced(each)),
         )
         return script, self.run(script, key) or self.run(script, script.raised_on.key)
 
-    def unheard(self) -> list[Script]:
+    def not_shown_yet(self) -> list[Script]:
         """The scripts that ran, never showed the defect, and have not gone back to the reviewer."""
-        if any(self._has_reproduced(script) for script in self.scripts):
+        if self.have_reproduced():
             return []
-        heard: set[str] = set()
+        shown: set[str] = set()
         for hearing in self._hearings:
-            heard.update(hearing.scripts)
+            shown.update(hearing.scripts)
         waiting = []
-        for script in self.scripts:
+        for script in self.counting:
             run = self.run(script, script.raised_on.key)
-            if run and not run.no_result and not (script.is_second_try or name_of(script) in heard):
+            if run and not run.no_result and not (script.is_second_try or name_of(script) in shown):
                 waiting.append(script)
         return waiting
 
-    def was_heard_on(self, key: str) -> bool:
+    def were_shown_on(self, key: str) -> bool:
+        """Whether the reviewer has had its second look at them on this tree."""
         return any(hearing.about == key for hearing in self._hearings)
-
-    def is_refuted_on(self, key: str) -> bool:
-        """Its scripts exit 0, and the reviewer has seen that and found none that does better."""
-        if self.evidence_on(key) is not Evidence.NOT_REPRODUCED or self.unheard():
-            return False
-        return bool(self._hearings) and not self._hearings[-1].disowned
 
     def owed(self, now: Snapshot, before_fixes: Snapshot | None) -> list[tuple[Script, Snapshot]]:
         """The runs still to make. Older trees are worth one only once the defect has shown."""
         wanted = []
         for script in self._all:
             trees = [script.raised_on, script.fixed_on]
-            if script in self.scripts:
+            if script in self.counting:
                 trees.append(now)
                 if self._has_reproduced(script):
                     trees += [self._base, before_fixes]

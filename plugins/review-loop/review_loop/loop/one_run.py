@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 from ..core import rounds, transitions
@@ -13,8 +12,7 @@ from ..core.loop import Loop
 from ..core.observations import CiStatus, Note, Observation
 from ..core.vocabulary import Situation
 from ..github.pull_request import PullRequest
-from ..round.site import Tell
-from ..system import files, processes
+from ..system import files
 from ..system.history import History
 from ..text.messages import Refusal, say
 from . import end, planning, progress, series, worker
@@ -27,7 +25,8 @@ def of_change(prepared: Prepared, pull: PullRequest | None) -> Loop:
 
     def work() -> None:
         if rounds.is_pending(store.current()):
-            _with_progress(partial(worker.work, store))
+            with progress.shown_on(sys.stderr) as tell:
+                worker.work(store, tell)
         if pull:
             seen = _ci(store.current(), pull)
             store.apply(lambda loop: transitions.observe(loop, [seen]))
@@ -39,7 +38,8 @@ def of_plan(prepared: Prepared, text: str) -> Loop:
     store = prepared.store
 
     def work() -> None:
-        _with_progress(lambda tell: planning.review(store, store.site._replace(tell=tell), text))
+        with progress.shown_on(sys.stderr) as tell:
+            planning.review(store, store.site._replace(tell=tell), text)
 
     return _one_run(prepared, partial(series.with_plan, text=text), work)
 
@@ -73,19 +73,3 @@ def _ci(loop: Loop, pull: PullRequest) -> Observation:
         return CiStatus(loop.now.key, pull.ci())
     except Refusal as refusal:
         return Note(say("ci-unread", error=refusal))
-
-
-def _with_progress(work: Callable[[Tell], object]) -> None:
-    """In a thread, so that this one is free to draw the progress and to take Ctrl-C."""
-    display = progress.Display(sys.stderr)
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            working = pool.submit(work, progress.teller(display.show))
-            while not wait([working], 0.2).done:
-                display.tick()
-        except BaseException:
-            processes.halt.set()
-            raise
-        finally:
-            display.close()
-    working.result()

@@ -148,6 +148,7 @@ def _script(text: str | None) -> ScriptText | None:
 
 def _claim(item: Json) -> Claim:
     line = item["line"] or 0
+    kind = Kind(item["kind"])
     return Claim(
         severity=Severity(item["severity"]),
         title=one_line(item["title"], 200),
@@ -159,8 +160,8 @@ def _claim(item: Json) -> Claim:
         caused_by_fix=item["caused_by_fix"],
         about_security=item["security"],
         same_as=item["same_as"] and one_line(item["same_as"], 40),
-        script=_script(item["reproduction"]),
-        kind=Kind(item["kind"]),
+        script=_script(item["reproduction"]) if kind is Kind.DEFECT else None,
+        kind=kind,
     )
 
 
@@ -191,9 +192,11 @@ def _main_lines(given: list[Any] | None, sound: list[Json]) -> tuple[MainLine, .
 
 
 def _criterion(item: Json) -> CriterionJudgement:
+    is_replaced = item["state"] == "replaced"
     return CriterionJudgement(
+        is_replaced=is_replaced,
         id=one_line(item["id"], 40),
-        state=CriterionState(item["state"]),
+        state=CriterionState.UNVERIFIED if is_replaced else CriterionState(item["state"]),
         evidence=_prose(item["evidence"]),
         text=one_line(item["text"] or "", 1000),
     )

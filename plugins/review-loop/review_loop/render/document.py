@@ -77,7 +77,12 @@ def _exchange(finding: FindingReport) -> list[str]:
     """What was said of it, in order. A reply comes after the round that it answers."""
     said: list[tuple[float, str]] = []
     for reply in finding["replies"]:
-        said.append((reply["round"] + 0.5, say("history-reply", **reply)))
+        said.append(
+            (
+                reply["round"] + 0.5,
+                say("history-reply-by" if reply["by"] else "history-reply", **reply),
+            )
+        )
     for ruling in finding["rulings"]:
         text = say("history-ruling", **ruling)
         if ruling["overruled"]:

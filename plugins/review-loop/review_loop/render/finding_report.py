@@ -4,6 +4,7 @@ from typing import Optional, TypedDict
 
 from ..core import blocking, ledger
 from ..core.anchors import squeeze
+from ..core.answers import Kind
 from ..core.blocking import Exemption
 from ..core.codec import digest
 from ..core.ledger import Finding
@@ -21,6 +22,11 @@ from ..text.messages import say
 from ..text.safe import path_text
 
 
+class PlaceReport(TypedDict):
+    file: str
+    line: Optional[int]
+
+
 class RunReport(TypedDict):
     exit_code: Optional[int]
     output: str
@@ -29,6 +35,7 @@ class RunReport(TypedDict):
 class ReplyReport(TypedDict):
     round: int
     text: str
+    by: Optional[str]
 
 
 class RulingReport(TypedDict):
@@ -40,6 +47,7 @@ class RulingReport(TypedDict):
 
 class FindingReport(TypedDict):
     id: str
+    kind: Kind
     severity: Severity
     status: Status
     disposition: Optional[Disposition]
@@ -47,6 +55,7 @@ class FindingReport(TypedDict):
     title: str
     file: Optional[str]
     line: Optional[int]
+    places: list[PlaceReport]
     evidence: Evidence
     introduced_by: Optional[IntroducedBy]
     heading: str
@@ -96,6 +105,8 @@ def fate(loop: Loop, finding: Finding) -> str:
     exemption = blocking.exemption(finding, loop)
     if exemption is None:
         return "blocking"
+    if exemption is Exemption.ADVICE:
+        return str(Kind.ADVICE)
     if finding.status is Status.RESOLVED and finding.evidence is Evidence.FIX_PROVEN:
         return str(Evidence.FIX_PROVEN)
     if finding.status is Status.OPEN and finding.evidence is Evidence.NOT_REPRODUCED:
@@ -106,11 +117,12 @@ def fate(loop: Loop, finding: Finding) -> str:
 def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
     claim = finding.claim
     exemption = blocking.exemption(finding, loop)
-    script, run = finding.trial.telling(finding.tree)
+    script, run = finding.scripts.best_on(finding.tree)
     facts = [f"[{finding.id}]", claim.severity, finding.status, disposition(finding)]
     facts.append(say("blocks-no" if exemption else "blocks-yes"))
     return {
         "id": finding.id,
+        "kind": claim.kind,
         "severity": claim.severity,
         "status": finding.status,
         "disposition": disposition(finding),
@@ -118,6 +130,11 @@ def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
         "title": claim.title,
         "file": claim.file and path_text(claim.file),
         "line": claim.line,
+        "places": [
+            {"file": path_text(each.file), "line": each.line}
+            for each in ledger.places(finding)
+            if each.file
+        ],
         "evidence": finding.evidence,
         "introduced_by": finding.introduced_by,
         "heading": f"{' · '.join(filter(None, facts))} — {claim.title}",
@@ -139,7 +156,10 @@ def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
         "run": {"exit_code": run.exit_code, "output": run.output}
         if run and not run.no_result
         else None,
-        "replies": [{"round": reply.round, "text": reply.text} for reply in finding.replies],
+        "replies": [
+            {"round": reply.round, "text": reply.text, "by": reply.by or None}
+            for reply in finding.replies
+        ],
         "rulings": [
             {
                 "status": each.status,
@@ -168,7 +188,7 @@ def _labels(finding: Finding, exemption: Optional[Exemption]) -> list[str]:
         labels.append(say("label-late"))
     if exemption is None and finding.evidence is Evidence.NOT_REPRODUCED:
         labels.append(say("label-not-cleared"))
-    _, run = finding.trial.telling(finding.tree)
+    _, run = finding.scripts.best_on(finding.tree)
     if run and run.no_result:
         labels.append(say("script-no-result", cause=run.no_result))
     return labels
@@ -178,7 +198,9 @@ def _is_news(loop: Loop, finding: Finding) -> bool:
     """False if the person heard of it at an earlier ending, and it has stayed as it was."""
     earlier = loop.rounds[: loop.bounds.resumed_at]
     last_earlier = max((round.number for round in earlier), default=0)
-    if loop.series or not earlier or any(each.serial > len(earlier) for each in finding.sightings):
+    if not (loop.has_author and earlier):
+        return True
+    if any(each.serial > len(earlier) for each in finding.sightings):
         return True
     for ruling, _ in finding.rulings:
         if ruling.round > last_earlier and ruling.status is not Status.OPEN:

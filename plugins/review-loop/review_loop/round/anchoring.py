@@ -84,7 +84,7 @@ class Anchoring:
         named = [each for each in self._loop.now.files if posixpath.basename(each).lower() == name]
         longest = max(map(anchors.squeeze, quote.split("\n")), key=len).lstrip("+-")
         quoting = []
-        if len(longest) >= anchors.SHORTEST_TELLING_QUOTE:
+        if len(longest) >= anchors.MIN_QUOTE_TO_PLACE:
             quoting = [d.path for d in self._whole_diffs if longest in anchors.squeeze(d.text)]
         both = [each for each in named if each in quoting]
         return next(iter(both or named or quoting), None)
@@ -93,11 +93,11 @@ class Anchoring:
         """Read from git, so a path can lead nowhere but into the reviewed tree and its base."""
         renamed = {diff.path: diff.old_path for diff in self._diffs}
         old_path = renamed.get(path, path)
-        before = []
-        for tree in dict.fromkeys([self._round.since.tree, self._loop.scope.base.tree]):
-            if (lines := lines_of(blobs, tree, old_path)) is not None:
-                before.append(lines)
-        return Versions(lines_of(blobs, self._round.snapshot.tree, path), before)
+        base = self._loop.scope.base.tree
+        earlier = dict.fromkeys([self._round.since.tree, base])
+        older = {tree: lines_of(blobs, tree, old_path) for tree in earlier}
+        before = [lines for lines in older.values() if lines is not None]
+        return Versions(lines_of(blobs, self._round.snapshot.tree, path), before, older[base])
 
 
 def lines_of(blobs: Blobs, tree: str, path: str) -> list[str] | None:

@@ -11,12 +11,12 @@ from ..core.loop import Loop
 from ..core.observations import Call, Plan
 from ..core.vocabulary import PLAN_REVIEW, Status
 from ..system.git import trees
-from ..system.history import History
-from ..system.reviewers import driver
 from ..system.workspace.scratch import scratch
 from ..text.messages import section
 from . import guidance, prompts, secrets
-from .reviewer_call import Caller, Question, Room
+from .call_plan import PlannedCall
+from .calls import make
+from .reviewer_call import Caller, Room
 from .site import Site
 
 
@@ -29,23 +29,17 @@ def calls(site: Site, loop: Loop) -> list[Call]:
     about_plans = [finding for finding in ledger.findings(loop) if finding.is_about_plan]
     still_open = [finding for finding in about_plans if finding.status is Status.OPEN]
 
-    reviewer = loop.settings.reviewer
-    tree = loop.now.snapshot.tree
-    key = digest(opening, plan.about, tree, driver(reviewer.program).as_asked(reviewer))
-    if any(call.key == key and call.is_whole for call in loop.seen(Call)):
-        return []  # The same plan again has the same findings.
-    call = Call(key, PLAN_REVIEW, PLAN_REVIEW, reviewer, plan.about, tree, len(loop.seen(Plan)))
-    if not about_plans and (earlier := History(site.project).answered(key, tree)):
-        if earlier.answer and not earlier.answer.judgements and not earlier.is_fallback:
-            return [earlier._replace(round=call.round, reused=True)]
-
-    def prompt(folder: str) -> str:
-        return opening + prompts.plan(plan.text, folder, still_open)
-
+    reviewer, tree = loop.settings.reviewer, loop.now.snapshot.tree
+    key = digest(opening, plan.about, tree)
+    planned = PlannedCall(
+        Call(key, PLAN_REVIEW, PLAN_REVIEW, reviewer, plan.about, tree, len(loop.seen(Plan))),
+        prompt=lambda folder: opening + prompts.plan(plan.text, folder, still_open),
+        may_reuse=not about_plans,
+    )
     with scratch(site.project.root) as private:
         room = Room(site.project.root, private.folder)
         caller = Caller(site, loop.settings, room, secrets.of(site, loop), _about_the_plan)
-        return caller.ask(Question(call, prompt, [finding.id for finding in about_plans]))
+        return list(make(site, loop, caller, [planned]))
 
 
 def _about_the_plan(claims: Sequence[Claim]) -> list[Claim]:

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from ..core import agenda, ledger
+from ..core import agenda, entry, ledger
+from ..core.answers import Claim
 from ..core.jobs import Job
 from ..core.ledger import Finding
 from ..core.loop import Loop
-from ..core.observations import PageVisit, TestChange
+from ..core.observations import Dismissal, TestChange
+from ..core.settings import Lens
 from ..core.trees import Skipped
 from ..core.vocabulary import Status
-from ..text.messages import say, section
-from ..text.safe import fenced, path_text, visible
+from ..text.messages import catalogue, say, section
+from ..text.safe import fenced, one_line, path_text, visible
 
 MAX_RULES = 32_000  # Characters of one rules file.
 MAX_LISTED = 200
 MAX_REPLY = 20_000
+MAX_PROBLEM = 300  # Characters of a finding's problem, where it only has to be recognised.
+MIN_MERGE_LIST = 3000  # Characters that the findings may take, however small the diff.
 
 
 def _data(text: str, language: str = "text") -> str:
@@ -94,7 +98,73 @@ def review(job: Job, is_everything: bool) -> str:
     return text
 
 
-def rereview(loop: Loop, diff: str | None) -> str:
+def other_lenses(others: Sequence[Lens]) -> str:
+    """An extra lens is told what is covered already, so that it keeps to its own subject."""
+    subjects = []
+    for lens in others:
+        subject = catalogue("prompts").get(f"subject-{lens.name}") or one_line(lens.text, 200)
+        subjects.append(f"- {lens.name}: {subject}")
+    return section("other-lenses", subjects="\n".join(subjects))
+
+
+def known(loop: Loop, dismissed: Sequence[Dismissal], but: Collection[str] = ()) -> str:
+    """The findings that a claim may repeat: the ledger's, and the person's earlier dismissals."""
+    listed = {}
+    in_this_loop = {each.claim for each in loop.seen(Dismissal)}
+    for dismissal in dismissed:
+        if dismissal.claim and dismissal.claim not in in_this_loop:
+            id = entry.id_of_dismissed(dismissal.claim)
+            listed[id] = _brief(id, dismissal.claim, Status.DISMISSED, dismissal.why)
+    for finding in ledger.findings(loop):
+        if not (finding.id in but or finding.is_about_plan):
+            listed[finding.id] = _brief(
+                finding.id, finding.claim, finding.status, finding.dismissal
+            )
+    newest = list(listed.values())[-MAX_LISTED:]
+    return section("known", findings=_json_lines(newest)) if newest else ""
+
+
+def _brief(id: str, claim: Claim, status: Status, dismissal: str) -> dict[str, object]:
+    return {
+        "id": id,
+        "status": status,
+        "title": claim.title,
+        "at": _place(claim),
+        "problem": one_line(claim.problem, MAX_PROBLEM),
+        "dismissed_because": dismissal,
+    }
+
+
+def _place(claim: Claim) -> str:
+    return ":".join(str(part) for part in (claim.file, claim.line) if part)
+
+
+def _json_lines(entries: Iterable[Mapping[str, object]]) -> str:
+    lines = []
+    for fields in entries:
+        filled = {key: value for key, value in fields.items() if value}
+        lines.append(json.dumps(filled, ensure_ascii=False))
+    return _data("\n".join(lines), "json")
+
+
+def to_merge(claims: Mapping[str, Claim], diff_size: int) -> str:
+    """Each finding's place and title, and as much of its problem as keeps the prompt small."""
+    entries = [
+        {"id": id, "at": _place(claim), "title": claim.title} for id, claim in claims.items()
+    ]
+    spare = max(diff_size // 12, MIN_MERGE_LIST) - len(_json_lines(entries))
+    share = min(spare // len(claims) - len(', "problem": ""'), MAX_PROBLEM)
+    if share >= 40:  # Fewer characters than that would tell nothing.
+        for fields, claim in zip(entries, claims.values()):
+            fields["problem"] = one_line(claim.problem, share)
+    return _json_lines(entries)
+
+
+def merge(findings: str, folder: str) -> str:
+    return section("merge", findings=findings, folder=path_text(folder))
+
+
+def rereview(loop: Loop, diff: str | None, dismissed: Sequence[Dismissal]) -> str:
     """With no diff, other calls of the round are reading it."""
     round = loop.rounds[-1]
     text = section("carried") if round.opens_request and loop.scope.taken_in else ""
@@ -105,14 +175,7 @@ def rereview(loop: Loop, diff: str | None) -> str:
     else:
         text += section("no-fix")
     judged = agenda.to_judge(loop)
-    text += open_findings(judged)
-    closed = []
-    for finding in ledger.findings(loop):
-        is_judged = any(finding.id == each.id for each in judged)
-        if finding.status is not Status.OPEN and not (is_judged or finding.is_about_plan):
-            closed.append(f"{finding.id} ({finding.status}): {finding.claim.title}")
-    if closed:
-        text += section("closed", findings=_listed(closed))
+    text += open_findings(judged) + known(loop, dismissed, but={each.id for each in judged})
     if round.reply:
         text += section("reply", reply=_data(round.reply[-MAX_REPLY:]))
     return text + section("rereview")
@@ -139,33 +202,18 @@ def plan(text: str, folder: str, earlier: Sequence[Finding]) -> str:
     return prompt
 
 
-def pages(visit: PageVisit) -> str:
-    if not visit.seen:
-        return ""
-    problems = _listed(visit.problems or [say("none")])
-    pictures = []
-    for page, width, before, after in visit.pictures:
-        for key, path in (("picture-before", before), ("picture-after", after)):
-            if path:
-                pictures.append(say(key, page=page, width=width))
-    seen = ", ".join(visit.seen)
-    return section("pages", pages=_data(seen), problems=problems, pictures=_listed(pictures))
-
-
 def open_findings(findings: Sequence[Finding]) -> str:
-    lines = [json.dumps(_entry(finding), ensure_ascii=False) for finding in findings]
-    return section("ledger", findings=_data("\n".join(lines), "json"))
+    return section("ledger", findings=_json_lines(map(_in_full, findings)))
 
 
-def _entry(finding: Finding) -> dict[str, object]:
+def _in_full(finding: Finding) -> dict[str, object]:
     claim = finding.claim
-    scripts = []
-    for script in finding.trial.scripts:
-        if run := finding.trial.run(script, finding.tree):
-            scripts.append(
-                {"script": script.source.text, "exit": run.exit_code, "output": run.output}
-            )
-    entry = {
+    scripts: list[dict[str, object]] = []
+    for script in finding.scripts.counting:
+        scripts.append({"script": script.source.text})
+        if run := finding.scripts.run(script, finding.tree):
+            scripts[-1].update(exit=run.exit_code, output=run.no_result or run.output)
+    return {
         "id": finding.id,
         "severity": claim.severity,
         "title": claim.title,
@@ -173,10 +221,10 @@ def _entry(finding: Finding) -> dict[str, object]:
         "line": claim.line,
         "quote": claim.quote,
         "problem": claim.problem,
+        "also_at": [_place(each) for each in ledger.places(finding)[1:]],
         "also_reported_as": ledger.other_wordings(finding),
         "evidence": finding.evidence,
-        "scripts_run_on_this_tree": scripts,
+        "scripts": scripts,
         "author_replies": [reply.text for reply in finding.replies],
         "earlier_rulings": [f"{ruling.status}: {ruling.reason}" for ruling, _ in finding.rulings],
     }
-    return {key: value for key, value in entry.items() if value}

@@ -10,30 +10,32 @@ from ..core.observations import Call, Reading
 from ..core.trees import Skipped
 from ..text.messages import say
 from ..text.safe import one_line, some
-from .dispatch import latest_call
-from .orders import Order
+from . import calls
+from .call_plan import PlannedCall
 
 
 def of(
-    loop: Loop, orders: Sequence[Order], over_budget: Sequence[Order], skipped: Sequence[Skipped]
+    loop: Loop, made: Sequence[PlannedCall], skipped: Sequence[Skipped]
 ) -> tuple[Reading, Failure | None]:
-    """With the failure of the first required call that failed. An optional one is only named."""
+    """Also returns the first failure of a required call. An optional call is only named."""
     gaps, left_out, failures, summaries = [], [], [], []
-    for order in orders:
-        call = None if order in over_budget else latest_call(loop, order)
+    for planned in made:
+        call = calls.latest(loop, planned)
+        if call and call.failure and call.serial != planned.call.serial:
+            call = None  # It failed in an earlier round, and this round's budget left it out.
         if call and call.answer:
             summaries.append(call.answer.summary)
         if call and call.is_whole:
             continue
         lost_a_claim = call and call.answer and call.answer.lost_a_claim
-        if not (order.required or lost_a_claim):
-            left_out.append(_shortfall(loop, order, call))
+        if not (planned.required or lost_a_claim):
+            left_out.append(_shortfall(loop, planned.call, call))
             continue
         if call and call.failure:
             failures.append(call.failure)
-            if len(orders) == 1:
+            if len(made) == 1:
                 continue  # The failure says it all.
-        gaps.append(_shortfall(loop, order, call))
+        gaps.append(_shortfall(loop, planned.call, call))
 
     reading = Reading(
         about=loop.rounds[-1].snapshot.key,
@@ -46,10 +48,10 @@ def of(
     return reading, next(iter(failures), None)
 
 
-def _shortfall(loop: Loop, order: Order, call: Call | None) -> str:
-    label = order.label
+def _shortfall(loop: Loop, planned: Call, call: Call | None) -> str:
+    label = planned.label
     if "/" in label:  # One of several parts.
-        label += f" ({some(order.files, 50)})"
+        label += f" ({some(planned.files, 50)})"
     if call is None:
         return say("left-out", label=label, most=loop.settings.max_calls)
     if call.answer is None:

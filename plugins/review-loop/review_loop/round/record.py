@@ -1,0 +1,20 @@
+"""The stored loop, as a round needs it. `loop/store.py` provides it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Protocol
+
+from ..core.loop import Loop
+
+
+class Record(Protocol):
+    def current(self) -> Loop: ...
+
+    def apply(self, transition: Callable[[Loop], Loop]) -> Loop: ...
+
+    def enter(self, transition: Callable[[Loop], Loop]) -> Loop: ...
+
+    def log(self, event: str, **fields: object) -> None: ...
+
+    def keep_prompt(self, text: str) -> None: ...
