@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 @dataclass
 class Say:
     text: str
+    stop_reason: str = "end_turn"  # Only Anthropic's API is given it.
 
 
 @dataclass
@@ -111,7 +112,7 @@ def _anthropic_events(step):
     if isinstance(step, Cut):
         return
     if isinstance(step, Say):
-        block, reason = {"type": "text", "text": ""}, "end_turn"
+        block, reason = {"type": "text", "text": ""}, step.stop_reason
         delta = {"type": "text_delta", "text": step.text}
     else:
         block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": step.name}

@@ -19,7 +19,14 @@ from ..text.safe import one_line
 from ..text.secrets import MASK, Secrets
 from .site import Site, Step
 
-_FALL_BACK_ON = (Cause.QUOTA, Cause.OUTAGE, Cause.UNREACHABLE, Cause.NOT_INSTALLED, Cause.REFUSED)
+_FALL_BACK_ON = (
+    Cause.QUOTA,
+    Cause.OUTAGE,
+    Cause.UNREACHABLE,
+    Cause.NOT_INSTALLED,
+    Cause.REFUSED,
+    Cause.INVALID,
+)
 _SAME_FOR_EVERY_CALL = (Cause.QUOTA, Cause.LOGGED_OUT, Cause.UNREACHABLE)
 
 
@@ -86,7 +93,11 @@ class Caller:
         for _ in range(2):
             response = program.ask(self._request(question, reviewer, problem))
             call = _charged(call, response, time.monotonic() - began)
-            if failure := response.failure:
+            failure = response.failure
+            if failure and failure.cause is Cause.INVALID:  # The program itself has checked it.
+                problem = self._secrets.mask(failure.detail)
+                continue
+            if failure:
                 if failure.cause in _SAME_FOR_EVERY_CALL:
                     self._down[reviewer] = failure
                 break

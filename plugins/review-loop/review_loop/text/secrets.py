@@ -195,7 +195,7 @@ def _spellings_of(secret: str) -> Iterator[str]:
     if "-----" in secret:  # The lines around a private key are the same for all.
         secret = "\n".join(secret.split("-----")[::2])
     read = {secret}
-    if not secret.replace("-", "").replace("_", "").isalnum():
+    if not (secret.isascii() and secret.replace("-", "").replace("_", "").isalnum()):
         from urllib.parse import quote, quote_plus, unquote
 
         unescaped = secret.replace("\\n", "\n").replace("\\r", "\r").replace("\\\\", "\0")

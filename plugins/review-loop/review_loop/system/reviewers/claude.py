@@ -37,6 +37,13 @@ _FLAGS = """-p --input-format stream-json --output-format stream-json --verbose
 # 2.1.193 reads a stream of JSON only from a pipe. Given a file, it ends without a word.
 _THROUGH_A_PIPE = ("/bin/sh", "-c", 'cat | "$@"', "sh")
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_CAUSES = {
+    "authentication_failed": Cause.LOGGED_OUT,
+    "billing_error": Cause.QUOTA,
+    "oauth_org_not_allowed": Cause.QUOTA,  # The plan has ended, or has no seat for this person.
+    "rate_limit": Cause.QUOTA,
+    "server_error": Cause.OUTAGE,
+}
 
 
 def obstacle(folder: str) -> Failure | None:
@@ -59,11 +66,12 @@ def ask(request: Request) -> Response:
         # It is a second lock. In a release without it, the other flags confine on their own.
         finished, result = _run(request, _FLAGS)
     response = Response(usage=_usage(result), confinement=Confinement.PERMISSIONS)
-    said = str(result.get("result", ""))
     if finished.code != 0 or result.get("is_error"):
-        return response._replace(failure=_with_remedy(failure(Program.CLAUDE, finished, said)))
+        return response._replace(failure=_with_remedy(_failure(finished, result)))
     structured = result.get("structured_output")
-    return response._replace(text=said if structured is None else json.dumps(structured))
+    if structured is None:
+        return response._replace(text=str(result.get("result", "")))
+    return response._replace(text=json.dumps(structured))
 
 
 def _run(request: Request, flags: list[str]) -> tuple[processes.Finished, dict[str, Any]]:
@@ -73,9 +81,12 @@ def _run(request: Request, flags: list[str]) -> tuple[processes.Finished, dict[s
         happened = event(line)
         if happened.get("type") == "result":
             result.update(happened)
+        elif happened.get("type") == "rate_limit_event":
+            result["limit"] = happened.get("rate_limit_info")
         elif happened.get("subtype") == "api_retry":
             request.tell(say("provider-retry", error=happened.get("error")))
         elif happened.get("type") == "assistant":
+            result["kind_of_error"] = happened.get("error")
             for block in map(mapping, mapping(happened.get("message")).get("content") or ()):
                 if block.get("type") == "tool_use" and block.get("name") != "StructuredOutput":
                     tell_of_tool(request, block.get("name"), block.get("input"))
@@ -121,6 +132,22 @@ def _usage(result: dict[str, Any]) -> Usage:
         cached=cached,
         output=tokens(used, "output_tokens"),
     )
+
+
+def _failure(finished: processes.Finished, result: dict[str, Any]) -> Failure:
+    """Claude Code's words change from release to release, so its fields are read too."""
+    said = result.get("result") or " ".join(map(str, result.get("errors") or ()))
+    failed = failure(Program.CLAUDE, finished, str(said))
+    if result.get("stop_reason") == "refusal":
+        return failed._replace(cause=Cause.REFUSED)
+    if result.get("subtype") == "error_max_structured_output_retries":
+        return failed._replace(cause=Cause.INVALID)
+    if failed.cause is Cause.CRASHED:
+        failed = failed._replace(cause=_CAUSES.get(str(result.get("kind_of_error")), failed.cause))
+    limit = mapping(result.get("limit"))
+    if limit.get("status") == "rejected" and isinstance(limit.get("resetsAt"), int):
+        return failed._replace(resets_at=limit["resetsAt"])
+    return failed
 
 
 def _with_remedy(failed: Failure) -> Failure:

@@ -16,7 +16,7 @@ from typing import Any
 from ...text.secrets import without_secrets
 from .. import files, processes
 from . import jsonc
-from .interface import Request, environment, mapping
+from .interface import Request, environment, key_files, mapping
 
 _KEPT = (
     "apiKeyHelper",
@@ -28,6 +28,9 @@ _KEPT = (
     "modelOverrides",
 )
 _PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json")
+# A rule for a file stops only a command that names it. The tools Grep and Glob do these jobs, and
+# pass over what is denied.
+_READ_UNNAMED_FILES = ("grep *", "egrep *", "fgrep *", "rg *", "ag *", "git grep *", r"*\**")
 _DROPPED = (
     # These tie a process to the Claude Code session that started it.
     "CLAUDECODE",
@@ -63,6 +66,9 @@ def prepare(private: str, request: Request) -> tuple[str, dict[str, str]]:
     """Returns the file for --settings, and the environment."""
     own = jsonc.read_leniently(persons_file())
     denied = _denied(own)
+    if paths := key_files(request):
+        denied += [f"Read(/{_literal(path)})" for path in paths]
+        denied += [f"Bash({command})" for command in _READ_UNNAMED_FILES]
     for name in _PROJECT_FILES:
         denied += _denied(_project_settings(request, name))
     settings_file = os.path.join(private, "settings.json")
@@ -74,6 +80,11 @@ def prepare(private: str, request: Request) -> tuple[str, dict[str, str]]:
     variables["CLAUDE_ENV_FILE"] = os.path.join(private, "before-commands.sh")
     files.write(variables["CLAUDE_ENV_FILE"], _before_commands(variables), 0o600)
     return settings_file, variables
+
+
+def _literal(path: str) -> str:
+    """A rule's path is a gitignore pattern, inside round brackets."""
+    return "".join("?" if character in "[]()\\" else character for character in path)
 
 
 def _project_settings(request: Request, name: str) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ...core.answers import Failure, Usage
 from ...core.settings import Reviewer
 from ...core.vocabulary import Confinement, Program
@@ -14,6 +16,7 @@ from .interface import (
     event,
     executable,
     failure,
+    key_files,
     mapping,
     tell_of_tool,
     tokens,
@@ -86,6 +89,10 @@ def _ask_once(request: Request) -> Response:
 
 def _command_line(request: Request) -> list[str]:
     argv = [executable(Program.COPILOT), *_FLAGS]
+    # A rule can hold no bracket, which a folder's name may. A bare name matches in every folder.
+    for name in sorted({os.path.basename(path) for path in key_files(request)}):
+        if not set(name) & set("(),"):
+            argv.append(f"--deny-tool=read({name})")
     if request.reviewer.model:
         argv.append(f"--model={request.reviewer.model}")
     if request.reviewer.effort:

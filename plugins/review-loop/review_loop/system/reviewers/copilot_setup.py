@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import files
 from . import jsonc
-from .interface import Request, environment
+from .interface import Request, environment, key_files
 
 # The tokens are there only where the system has no keychain.
 _LOGIN = ("loggedInUsers", "lastLoggedInUser", "authTokens", "copilotTokens")
@@ -55,7 +55,10 @@ def prepare(private: str, start: str, request: Request) -> dict[str, str]:
     # It saves a tool's long output as a temporary file, which the model must be able to read.
     variables = environment(start)
     kept = {name: value for name, value in variables.items() if not name.startswith(dropped)}
-    return {**kept, "COPILOT_HOME": home, "USE_TGREP": "false"}
+    # Its rules do not apply to the files that a search finds, but it searches with ripgrep.
+    search = os.path.join(private, "ripgreprc")
+    files.write(search, "".join(f"--glob=!{os.path.basename(p)}\n" for p in key_files(request)))
+    return {**kept, "COPILOT_HOME": home, "USE_TGREP": "false", "RIPGREP_CONFIG_PATH": search}
 
 
 def _furnish(home: str, start: str, folder: str) -> None:

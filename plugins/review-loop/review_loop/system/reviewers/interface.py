@@ -16,12 +16,12 @@ from ...parse import schema
 from ...text.messages import say, section
 from ...text.safe import one_line
 from ...text.secrets import mask
-from .. import files
+from .. import files, secrets
 from ..git.command import outside_any_repository
 from ..processes import Finished, run
 from ..workspace.scratch import scratch
 from ..workspace.tree import Tree
-from .signs import cause_of
+from .signs import cause_of, reset_time
 
 
 class Request(NamedTuple):
@@ -95,6 +95,14 @@ def schema_section() -> str:
     return section("schema", schema=json.dumps(schema.load("answer")))
 
 
+def key_files(request: Request) -> list[str]:
+    """Every path that leads to one, for a program that reads the project's own folder."""
+    paths = set()
+    for folder in {request.folder, request.tree.root if request.tree else request.folder}:
+        paths.update(os.path.join(folder, name) for name in secrets.key_files(folder))
+    return sorted({*paths, *map(os.path.realpath, paths)})
+
+
 def tell_of_tool(request: Request, name: object, arguments: object) -> None:
     """A tool's first argument is the file, the pattern or the command that it is about."""
     subject = str(next(iter(mapping(arguments).values()), ""))
@@ -111,7 +119,8 @@ def failure(program: Program, finished: Finished, message: str = "") -> Failure:
 
 
 def classified(program: Program, message: str) -> Failure:
-    return Failure(cause_of(message), one_line(mask(message, os.environ), 400), program)
+    detail = one_line(mask(message, os.environ), 400)
+    return Failure(cause_of(message), detail, program, reset_time(message))
 
 
 def event(line: str) -> dict[str, Any]:

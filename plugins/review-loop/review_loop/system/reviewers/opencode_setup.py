@@ -17,7 +17,7 @@ from typing import Any
 from ...text.messages import Refusal, section
 from .. import files
 from . import jsonc
-from .interface import Request, environment, mapping
+from .interface import Request, environment, key_files, mapping
 
 AGENT = "review-loop"
 _KEPT = ("provider", "enabled_providers", "disabled_providers", "model")
@@ -64,6 +64,7 @@ def prepare(private: str, request: Request) -> dict[str, str]:
         "OPENCODE_TEST_HOME": private,
         "OPENCODE_DB": ":memory:",  # The review is no session of the person's.
         "REVIEW_LOOP_READABLE": project,
+        "REVIEW_LOOP_KEY_FILES": json.dumps(key_files(request)),
         "REVIEW_LOOP_UNREADABLE": section("outside-project"),
     }
 

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+import time
 
 from ...core.vocabulary import Cause
+
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 
 
 def _status(codes: str) -> str:
@@ -17,7 +20,9 @@ def _status(codes: str) -> str:
 _SIGNS = (
     (Cause.UNREACHABLE, "proxy auth|" + _status("407")),
     (Cause.QUOTA, "hit your .{0,20}limit|(usage|rate).limit|quota|many requests"),
-    (Cause.QUOTA, "out of (extra usage|(usage )?credits)|(credit|insufficient) balance"),
+    (Cause.QUOTA, "out of (extra )?(usage|credits)|usage (credits|allocation)|claude subscription"),
+    (Cause.QUOTA, "(credit|insufficient) balance"),
+    (Cause.REFUSED, "safeguards flagged|violate our usage policy"),
     (Cause.QUOTA, _status("402|429")),
     (Cause.OUTAGE, "bad gateway|service unavailable|at capacity|" + _status("50[234]|529")),
     (Cause.LOGGED_OUT, "unauthoriz|not logged in|/login|(log|sign) in again|api.key|authenticat"),
@@ -37,3 +42,23 @@ def cause_of(message: str) -> Cause:
         if re.search(sign, message, re.IGNORECASE):
             return cause
     return Cause.CRASHED
+
+
+def reset_time(message: str) -> float:
+    """When the message says to try again, in seconds since the epoch. Zero if it does not say."""
+    preposition, _, when = message.lower().partition("try again ")[2].partition(" ")
+    words = when.partition(".")[0].replace(",", "").split()
+    if preposition == "in":  # As in "2 days 3 hours".
+        seconds = 0
+        for count, unit in zip(words, words[1:]):
+            if count.isdecimal():
+                seconds += int(count) * _SECONDS.get(unit.removesuffix("s"), 0)
+        return seconds and time.time() + seconds
+    # Codex gives the local time as "Jan 1st, 2027 2:18 PM", and for today as "2:18 PM".
+    if len(words) == 2:
+        words = time.strftime("%b %d %Y").split() + words
+    try:
+        words[1] = words[1].rstrip("stndrh")
+        return time.mktime(time.strptime(" ".join(words), "%b %d %Y %I:%M %p")) + 60
+    except (IndexError, ValueError):
+        return 0
