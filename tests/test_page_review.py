@@ -16,6 +16,7 @@ def start(m, *options):
     return m.start(*options)
 
 
+@pytest.mark.heavy
 def test_the_ux_lens_sees_what_is_new_and_a_click_is_reproduced_and_proven(m):
     wrong = finding(
         title="One click adds two", file=SHOP, quote=BAD_CLICK, reproduction=CLICK_SCRIPT
@@ -35,16 +36,9 @@ def test_the_ux_lens_sees_what_is_new_and_a_click_is_reproduced_and_proven(m):
     edit(m, SHOP, BAD_CLICK, GOOD_CLICK)
     m.round("REV-001: fixed")
     message = m.let_go()
-    assert "1 fixed and proven" in message and "Browser: 1 page seen, 2 new problems." in message
-
-
-def test_a_page_that_now_crashes_blocks_as_a_check_does(quick):
-    start(quick, "--trust")
-    edit(quick, SHOP, MORE, "{null.basket}")
-    assert "basket" in quick.round()
-    assert (quick.report()["verdict"], quick.report()["verification"]) == (
-        "changes_needed",
-        "failed",
+    assert (
+        "1 fixed and proven" in message
+        and "Browser: 1 page seen, 2 new or changed problems." in message
     )
 
 

@@ -6,7 +6,6 @@ from urllib.request import urlopen
 
 import pytest
 
-from review_loop.parse.routes import pages_for
 from support import pages
 from support.pages import MORE, edit
 
@@ -26,13 +25,10 @@ def test_planted_problems_are_reported_and_an_old_one_is_not(m, preview):
 
     found = pages.compare(m, preview)
 
-    details = {problem.kind: problem.detail for problem in found.problems}
-    assert len(found.problems) == len(details) == 3, found
-    assert "Hydration failed" in details["exception"]
-    assert "+ Open - Closed" in details["exception"]
-    assert '(button-name): <button id="close"' in details["accessibility"]
-    assert 'id="banner"' in details["overflow"]
-    assert (found.crashed, found.unseen) == ((), ())
+    exception, overflow, button = found.new
+    assert "Hydration failed" in exception and "+ Open - Closed" in exception
+    assert '(button-name): <button id="close"' in button and 'id="banner"' in overflow
+    assert (found.crashes, found.unseen) == ([], [])
 
 
 def test_a_clean_change_reports_nothing_beside_the_persons_own_server(m, preview):
@@ -43,11 +39,10 @@ def test_a_clean_change_reports_nothing_beside_the_persons_own_server(m, preview
         assert urlopen(preview["url"]).status == 200
         edit(m, SHOP, MISMATCH, f"<h2>Hours</h2><section>{MISMATCH}</section>")
         m.write({"app/(info)/help/page.jsx": m.read(ABOUT).replace("About", "Help")})
-        routed = pages_for([SHOP, "app/(info)/help/page.jsx"], ".")
 
-        found = pages.compare(m, preview, *routed)
+        found = pages.compare(m, preview)
 
-        assert found._replace(pictures=()) == ((), (), (), ("/", "/help"), ())
+        assert (found.seen, found.new, found.crashes) == (["/", "/help"], [], [])
         assert urlopen(preview["url"]).status == 200
     finally:
         os.killpg(server.pid, signal.SIGKILL)
@@ -62,18 +57,16 @@ def test_an_exception_on_either_side_is_a_crash_and_a_removed_page_is_not(m, pre
 
     found = pages.compare(m, preview, "/about", "/old")
 
-    crashed = [(crash.page, crash.kind) for crash in found.crashed]
-    assert crashed == [("/", "exception"), ("/about", "status")], found
-    assert "no shop" in found.crashed[1].detail
-    assert found.problems == ()
+    home, about = found.crashes
+    assert "uncaught exception" in home and "server error" in about and "no shop" in about
+    assert found.new == []
     assert "/old loaded before the change, and now answers 404" in found.unseen[0]
 
 
 def test_a_build_error_is_a_crash(m, preview):
     edit(m, SHOP, "</h1>", "</h2>")
-    (crash,) = pages.compare(m, preview).crashed
-    assert crash.kind == "build"
-    assert "app/page.jsx" in crash.detail
+    (crash,) = pages.compare(m, preview).crashes
+    assert "does not build" in crash and "app/page.jsx" in crash
 
 
 def test_a_script_about_a_click_exits_42_and_after_the_fix_0(m, preview):

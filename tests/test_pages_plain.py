@@ -14,7 +14,7 @@ SERVER = """const fs = require("fs");
 require("http").createServer((request, response) => {
   const answers = JSON.parse(fs.readFileSync("answers.json"));
   const [status, text] = answers[request.url.split("?")[0]] ?? [404, "Not here"];
-  if (status === 500) console.error(text, process.env.SHOP_TOKEN);
+  if (status === 500) console.error(text);
   const headers = status === 302 ? { location: text } : { "content-type": "text/html" };
   response.writeHead(status, headers);
   response.end(`<!doctype html><html lang="en"><title>Shop</title><main><h1>${text}</h1></main>`);
@@ -46,35 +46,53 @@ def test_what_only_a_first_load_shows_is_not_reported(m, preview):
     m.commit({"server.js": cold.replace("loads = 0", "loads = 1")})
     m.write({"server.js": cold})
     found = pages.compare(m, preview, "/cart")
-    assert found._replace(pictures=()) == ((), (), (), ("/cart",), ())
+    assert (found.seen, found.crashes, found.new) == (["/cart"], [], [])
+
+
+def test_no_layout_is_judged_without_its_styles_and_an_overflow_is_pictured(m, preview):
+    link = '<link rel="stylesheet" href="https://{}.invalid/{}.css?v=1">'
+    wide = '<p style="width: 700px">Wide</p>'
+    bare = f"{link.format('cdn', 'bootstrap')}{wide}<button></button>"
+    m.write(answers(bare=[200, bare], wide=[200, link.format("fonts", "inter") + wide]))
+
+    found = pages.compare(m, preview, "/bare", "/wide")
+
+    button, overflow = found.new
+    assert button.startswith("/bare") and "button-name" in button
+    assert overflow.startswith("/wide at 375 px: The page scrolls sideways")
+    told = " ".join(found.unseen)
+    assert "cdn.invalid/bootstrap.css." in told and "fonts.invalid/inter.css." in told
+    assert "The layout of /bare was not judged" in told
+    after = {(each.page, each.width): each.after for each in found.pictures if each.after}
+    assert list(after) == [("/wide", 375), ("/wide", 1280)]
+    assert pages.size_of(after["/wide", 375])[0] > 700
 
 
 @pytest.mark.heavy
-def test_a_server_error_is_a_crash_and_a_login_wall_is_unseen(m, preview):
-    walled = {"account": [302, "/enter?next=account"], "enter": [200, '<input type="password">']}
-    m.commit(answers(cart=[200, "Cart"], **walled))
-    m.write({"app/items/[id]/page.jsx": "", **answers(cart=[500, "No cart"], **walled)})
-    asked = ("/cart", "/account", "/orders/:id", "ftp://localhost/x")
+def test_a_server_error_is_masked_and_pages_that_cannot_be_asked_for_are_named(m, preview):
+    m.commit(answers(cart=[200, "Cart"]))
+    m.write({"app/items/[id]/page.jsx": "", **answers(cart=[500, "No cart a-secret-value"])})
+    asked = ("/cart", "/orders/:id", "ftp://localhost/x")
 
     found = pages.compare(m, preview, *asked, env={"SHOP_TOKEN": "a-secret-value"})
 
-    (crash,) = found.crashed
-    assert (crash.page, crash.kind) == ("/cart", "status")
-    assert "No cart ***" in crash.detail
-    assert (found.seen, found.problems) == (("/cart",), ())
+    assert "No cart ***" in found.crashes[0]
     assert [sentence.split(". ")[0] for sentence in found.unseen] == [
-        "Not seen: /account, behind a login",
+        "Not seen: /orders/:id, /items/[id], for want of a parameter",
         "Not seen: ftp://localhost/x",
-        "Not seen: /orders/:id, for want of a parameter",
-        "Not seen: /items/[id], for want of a parameter",
     ]
+
+
+def test_a_login_that_fails_is_told_and_runs_no_script(m, preview):
+    preview["login"] = "echo 'no such user' >&2; exit 1"
+    code, output = pages.run_script(m, preview, "exit 0")
+    assert code not in (0, 42) and "no such user" in output
 
 
 def test_an_app_that_no_longer_starts_has_crashed_and_runs_no_script(m, preview):
     m.write({"server.js": 'throw new Error("no such shelf");'})
-    (crash,) = pages.compare(m, preview).crashed
-    assert (crash.page, crash.kind) == ("", "app")
-    assert "no such shelf" in crash.detail
+    (crash,) = pages.compare(m, preview).crashes
+    assert "The app started before" in crash and "no such shelf" in crash
 
     code, output = pages.run_script(m, preview, "exit 42")
     assert code not in (0, 42)
@@ -101,8 +119,8 @@ def test_a_copy_sees_the_page_and_reaches_no_other_port(m, preview):
         address = f"127.0.0.1:{other.getsockname()[1]}"
         calls = f'<script>fetch("http://{address}"); new WebSocket("ws://{address}")</script>'
         m.write(answers(cart=[200, f"Cart <button></button>{calls}"]))
-        (problem,) = pages.compare(m, preview, "/cart", env=COPY).problems
-        assert "button-name" in problem.detail
+        (problem,) = pages.compare(m, preview, "/cart", env=COPY).new
+        assert "button-name" in problem
         other.setblocking(False)
         with pytest.raises(BlockingIOError):
             other.accept()
@@ -115,7 +133,7 @@ def test_a_copy_leaves_a_port_that_is_taken_and_runs_no_script(m, preview):
         found = pages.compare(m, preview, env=COPY)
         code, output = pages.run_script(m, preview, "exit 0", env=COPY)
     assert "That server was left alone" in found.unseen[0]
-    assert found._replace(unseen=()) == ((), (), (), (), ())
+    assert (found.seen, found.crashes, found.is_whole) == ([], [], False)
     assert not (m.top / "started").exists()
     assert code not in (0, 42)
     assert "only in an overlay" in output
@@ -131,7 +149,7 @@ def test_a_copy_does_not_mistake_a_server_that_takes_the_port_meanwhile(m, previ
         wait_until(marker.exists)
         m.spawn(*preview["command"].split())
         found = comparing.result()
-    assert (found.seen, found.pictures) == ((), ())
+    assert (found.seen, found.pictures) == ([], [])
     assert "Another server answers" in found.unseen[0]
 
 
@@ -141,11 +159,10 @@ def test_a_copy_does_not_mistake_a_server_that_takes_the_port_meanwhile(m, previ
         ({}, {"REVIEW_LOOP_WORKSPACE": "none"}, "could not be run apart from your folder"),
         ({}, {"REVIEW_LOOP_BROWSER": "/no/chrome"}, "which is not a program"),
         ({"command": "true"}, {"REVIEW_LOOP_BROWSER": "false"}, "The browser did not run"),
-        ({"url": "file:///shop"}, {}, "not a plain address on this machine"),
         ({"context": ".."}, {}, "is not in the project"),
     ],
 )
 def test_what_keeps_every_page_from_view_is_told(m, preview, setting, env, said):
     found = pages.compare(m, {**preview, **setting}, env=env)
-    assert found._replace(unseen=()) == ((), (), (), (), ())
+    assert (found.seen, found.crashes, found.is_whole) == ([], [], False)
     assert said in found.unseen[0]

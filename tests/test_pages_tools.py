@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from review_loop.system.browser import tools
+from review_loop.browser import tools
 from support import pages
 
 CACHE = ".cache/review-loop/browser/node_modules"

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import struct
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -12,7 +11,9 @@ import pytest
 
 from support import pages
 from support.machine import wait_until
-from support.pages import MORE, edit
+from support.pages import MORE, edit, size_of
+
+pytestmark = pytest.mark.heavy
 
 SHOP = pages.HOME_PAGE["vite"]
 PLAIN_PAGE = """<!doctype html><html lang="en"><title>Page</title>
@@ -40,10 +41,6 @@ def outside():
         server.shutdown()
 
 
-def size_of(picture):
-    return struct.unpack(">II", Path(picture).read_bytes()[16:24])
-
-
 def test_planted_problems_are_reported_once_and_old_ones_are_not(m, preview):
     planted = pages.UNLABELLED_BUTTON + pages.WIDE_BANNER
     edit(m, SHOP, "{/* An old fault", planted + "{/* An old fault")
@@ -55,22 +52,19 @@ def test_planted_problems_are_reported_once_and_old_ones_are_not(m, preview):
 
     found = pages.compare(m, preview)
 
-    details = {problem.kind: problem.detail for problem in found.problems}
-    assert len(found.problems) == len(details) == 5, found
-    assert '(button-name): <button id="close"' in details["accessibility"]
-    assert 'id="banner"' in details["overflow"]
-    assert details["console"].endswith(": No prices")
-    assert "basket" in details["exception"]
-    assert "POST /api: 404" in details["request"]
-    assert {(problem.page, problem.width) for problem in found.problems} == {("/", 375)}
-    assert (found.seen, found.crashed, found.unseen) == (("/",), (), ())
+    assert len(found.new) == 5 and all(each.startswith("/ at 375 px") for each in found.new), found
+    for planted in ('<button id="close"', 'id="banner"', ": No prices", "basket", "POST /api: 404"):
+        assert planted in " ".join(found.new)
+    assert (found.seen, found.crashes, found.gone, found.unseen) == (["/"], [], [], [])
     phone, desktop = found.pictures
-    assert size_of(phone.before) == size_of(phone.after) == (375, 667)
+    assert size_of(phone.before) == (375, 667) and size_of(phone.after)[0] > 600
     assert size_of(desktop.after) == (1280, 800)
     assert Path(phone.before).read_bytes() != Path(phone.after).read_bytes()
 
 
-def test_a_clean_change_reports_nothing_beside_the_persons_own_server(m, preview, outside):
+def test_an_edited_old_fault_is_told_as_before_and_after_beside_the_persons_own_server(
+    m, preview, outside
+):
     url, asked = outside
     server = pages.start_own_server(m, preview)
     try:
@@ -91,10 +85,10 @@ def test_a_clean_change_reports_nothing_beside_the_persons_own_server(m, preview
 
         found = pages.compare(m, preview)
 
-        assert found._replace(pictures=()) == ((), (), (), ("/",), ())
-        # Had the person's server been asked, both would show the new tree.
-        phone = found.pictures[0]
-        assert Path(phone.before).read_bytes() != Path(phone.after).read_bytes()
+        # Had the person's server been asked, both trees would show the same button.
+        [moved], [old] = found.new, found.gone
+        assert "_more_" in moved and "_menu_" in old
+        assert (found.seen, found.crashes) == (["/"], [])
         assert (asked, cache.read_bytes()) == ([], cached)
         assert urlopen(preview["url"]).status == 200
     finally:
@@ -108,12 +102,10 @@ def test_a_build_error_and_a_blank_page_are_crashes(m, preview):
 
     found = pages.compare(m, preview, "/help.html")
 
-    home, help_page = found.crashed
-    assert (home.page, home.kind) == ("/", "exception")
-    assert "price" in home.detail
-    assert (help_page.page, help_page.kind) == ("/help.html", "build")
-    assert "missing.js" in help_page.detail
-    assert (found.problems, found.unseen) == ((), ())
+    home, help_page = found.crashes
+    assert "an uncaught exception leaves it blank" in home and "price" in home
+    assert "does not build" in help_page and "missing.js" in help_page
+    assert (found.new, found.unseen) == ([], [])
 
 
 def test_a_script_about_a_click_exits_42_and_after_the_fix_0(m):

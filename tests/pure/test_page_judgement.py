@@ -1,186 +1,140 @@
-"""What counts as new, and what as a crash."""
+"""What counts as new, what as a crash, and what as not seen."""
 
 import pytest
 
-from review_loop.core.pages import Problem, judge
-from review_loop.core.symptoms import Kind, of_element, of_message, of_request
-from review_loop.core.visits import Start, Tour, View, Visit
+from review_loop.browser import drives_page
+from review_loop.browser.comparing import Comparison
+from review_loop.browser.visiting import AppRun, View, Visit
 from review_loop.parse.settings import is_loopback
-from review_loop.system.browser import drives_page, wording
 
 REFUSED = "Error: connect ECONNREFUSED"
+BUTTON, THROWN = ("accessibility", "<button>"), ("exception", "Bad")
+SCRIPT = {"blocked": ("maps.js",), "blocked_scripts": ("maps.js",)}
 
 
-def button(detail="", kind=Kind.ACCESSIBILITY, **marks):
-    marks = {"tag": "button", **{name.rstrip("_"): value for name, value in marks.items()}}
-    return of_element(kind, "button-name", marks, detail)
-
-
-def logged(text):
-    return of_message(Kind.CONSOLE, text)
-
-
-def thrown(text):
-    return of_message(Kind.EXCEPTION, text)
-
-
-def visit(*symptoms, page="/", output="", ended_app=False, **fields):
-    fields = {"address": page, "symptoms": symptoms, **fields}
+def visit(*problems, page="/", output="", ended_app=False, **fields):
+    fields = {"address": page, "problems": problems, **fields}
     return Visit(page, (View(375, **fields), View(1280, **fields)), output, ended_app)
 
 
-def tour(*visits):
-    return Tour(Start.STARTED, "", visits)
+def app(*visits):
+    return AppRun(started=True, visits=visits)
 
 
-def judged(before, after):
-    return judge([after.page], tour(before), tour(after))
+def compared(start, now, lacks_migration=False):
+    found = Comparison("URL", lacks_migration)
+    found.compare([each.page for each in now.visits] or ["/"], start, now)
+    return found
 
 
-def news(before, after):
-    return [problem.detail for problem in judged(visit(*before), visit(*after)).problems]
-
-
-def outcome(found):
-    """The kinds of its crashes, problems and gaps."""
-    kinds = [f"crash {crash.kind}" for crash in found.crashed]
-    kinds += [str(problem.kind) for problem in found.problems]
-    return kinds + [f"unseen {gap.why}" for gap in found.gaps]
+def details(sentences):
+    return [sentence.partition(" px: ")[2] for sentence in sentences]
 
 
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        (logged("At http://localhost:3000/a.js?t=1:4:2"), logged("At http://[::1]:81/a.js?t=9:7")),
-        (logged("No /assets/index-BxKaLmNo.js"), logged("No /assets/index-C_3fw-zQ.js")),
-        (logged("Class css-1a2b3c is bad"), logged("Class css-zz9y8x is bad")),
-        (thrown("Bad\n    at Shop (a.js:1:2)"), thrown("Bad\n    at Cart (b.js:9:9)")),
-        (thrown("No match. Why:\n<A>\n+   x\n-   y"), thrown("No match. Why:\n<B>\n+   q\n-   y")),
-        (of_request("GET", "/a-1f2e3d.png", "404"), of_request("GET", "/a-9c8b7a.png", "404")),
-        (button(class_="sc-bdVaJa", place="header"), button(class_="sc-kLmNop", place="footer")),
-        (button(id=":r1:", text="One"), button(id=":r7:", text="Two")),
-        (button(id="menu", class_="menu"), button(id="burger", class_="menu")),
-        (button(text="Faint"), button(tag="a", text="Faint")),
+        ("At /a.js?t=1:4:2", "At /a.js?t=9:7:1"),
+        ("No /assets/index-BxKaLmNo.js", "No /assets/index-C_3fw-zQ.js"),
+        ("Class css-1a2b3c is bad", "Class css-zz9y8x is bad"),
     ],
 )
-def test_an_old_fault_is_known_again(before, after):
-    assert news([before], [after]) == []
+def test_numbers_and_hashes_make_no_problem_new(before, after):
+    found = compared(app(visit(("console", before))), app(visit(("console", after))))
+    assert (found.new, found.gone, len(found.unchanged)) == ([], [], 1)
 
 
-def test_a_second_instance_is_new_and_is_the_one_that_is_named():
-    old, moved = button("old", class_="menu", place="header"), button("old", class_="menu")
-    assert news([old], [button("new", class_="close"), moved]) == ["new"]
-    assert news([old], [old, old]) == ["old"]
-    missing = [of_request("GET", f"/{number}.png", "404") for number in (1, 2)]
-    assert news(missing[:1], missing) == ["GET /2.png: 404"]
-    keys = [logged(f"No key.\nCheck `{name}`.") for name in ("Shop", "Cart")]
-    assert news(keys[:1], keys[::-1]) == ["No key.\nCheck `Cart`."]
-
-
-def test_a_mended_fault_does_not_excuse_another():
-    assert news([button(id="menu")], [button("new", id="close")]) == ["new"]
-
-
-def test_thousands_of_old_faults_hide_no_new_one():
-    before = [button(class_="a") for _ in range(2000)]
-    assert len(news(before, [button(class_="b") for _ in range(2001)])) == 1
+def test_problems_are_given_before_and_after_and_never_paired_by_likeness():
+    old, edited = (("accessibility", f'<button class="{name}">') for name in ("menu", "more"))
+    found = compared(app(visit(old, BUTTON)), app(visit(edited, BUTTON, BUTTON)))
+    assert details(found.new) == [edited[1], "<button>"]
+    assert (details(found.gone), details(found.unchanged)) == ([old[1]], ["<button>"])
 
 
 def test_only_an_overflow_belongs_to_its_width():
-    both = (button(), button(kind=Kind.OVERFLOW))
-    before = Visit("/", (View(375, "/", symptoms=both), View(1280, "/")))
-    assert judged(before, visit(*both)).problems == [Problem("/", 1280, Kind.OVERFLOW, "")]
+    both = (BUTTON, ("overflow", "<p>"))
+    before = Visit("/", (View(375, "/", problems=both), View(1280, "/")))
+    [problem] = compared(app(before), app(visit(*both))).new
+    assert problem.startswith("/ at 1280 px: The page scrolls sideways")
 
 
 def test_a_new_page_is_not_blamed_for_the_layouts_old_fault():
-    layout, own = button("layout", place="header"), button("own", place="main")
-    start = tour(visit(layout), visit(page="/new", status=404))
-    found = judge(["/new"], start, tour(visit(layout, own, page="/new")))
-    assert [problem.detail for problem in found.problems] == ["own"]
-
-
-def test_all_is_new_in_a_new_app():
-    assert outcome(judge(["/"], None, tour(visit(button())))) == ["accessibility"]
-
-
-SCRIPT = {"blocked_scripts": frozenset(["maps.js"])}
-LIBRARY = {**SCRIPT, "lacks_library": True}
-API_ERROR = of_request("GET", "/api", "500")
+    start = app(visit(BUTTON), visit(page="/new", status=404))
+    found = compared(start, app(visit(BUTTON, ("accessibility", "own"), page="/new")))
+    assert details(found.new) == ["own"]
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "expected"),
+    ("before", "after", "said"),
     [
-        (visit(), visit(button(), status=500), ["crash status"]),
-        (visit(), visit(build_error="Syntax"), ["crash build"]),
-        (visit(), visit(thrown("Bad"), blank=True), ["crash exception"]),
-        (visit(), visit(failure="reset", ended_app=True), ["crash server"]),
-        (
-            visit(**SCRIPT),
-            visit(thrown("a is not defined"), blank=True, **SCRIPT),
-            ["crash exception"],
-        ),
-        # None of these is sure enough to block.
-        (visit(), visit(thrown("Hydration failed")), ["exception"]),
-        (visit(), visit(blank=True), ["blank"]),
-        (visit(thrown("Old")), visit(thrown("Old"), blank=True), ["blank"]),
-        (visit(status=404), visit(status=500), ["crash"]),
-        (visit(status=500), visit(status=500), ["unseen broken"]),
-        (visit(status=500), visit(button()), ["unseen uncompared"]),
-        (visit(), visit(status=404), ["unseen removed"]),
-        (visit(status=404), visit(status=404), ["unseen missing"]),
-        (visit(), visit(failure="timeout"), ["unseen unreached"]),
-        # The workspace has no network.
-        (visit(), visit(status=500, output=REFUSED), ["unseen cut_off"]),
-        (visit(), visit(thrown("Bad"), blank=True, **SCRIPT), ["unseen cut_off"]),
-        (visit(**LIBRARY), visit(thrown("L is not defined"), **LIBRARY), ["unseen cut_off"]),
-        (visit(), visit(blank=True, waits_for_outside=True), ["unseen blank"]),
-        (visit(), visit(API_ERROR, button(), output=REFUSED), ["accessibility", "unseen cut_off"]),
-        (visit(API_ERROR), visit(API_ERROR, logged("Bad"), output=REFUSED), ["console"]),
-        # Logins.
-        (visit(), visit(status=401), ["unseen walled"]),
-        (visit(), visit(address="/#/login"), ["unseen walled"]),
-        (visit(), visit(address="/anmelden", asks_for_password=True), ["unseen walled"]),
-        (visit(), visit(address="http://localhost:1/", failure="blocked"), ["unseen elsewhere"]),
-        (visit(), visit(button(), asks_for_password=True), ["accessibility", "unseen password"]),
-        (visit(page="/login"), visit(page="/login", asks_for_password=True), []),
-        (visit(), visit(address="/en/authors"), []),
+        (visit(), visit(status=500), "server error"),
+        (visit(), visit(build_error="Syntax"), "does not build"),
+        (visit(), visit(THROWN, blank=True), "leaves it blank"),
+        (visit(), visit(failure="reset", ended_app=True), "the server exits"),
+        (visit(**SCRIPT), visit(THROWN, blank=True, **SCRIPT), "leaves it blank"),
+        (visit(address="/login"), visit(status=500), "server error"),
     ],
 )
-def test_a_page_blocks_only_when_it_has_surely_crashed(before, after, expected):
-    found = judged(before, after)
-    assert outcome(found) == expected
-    sentences = wording.gaps(found.gaps, "URL") + [wording.crash(c).detail for c in found.crashed]
-    assert all(after.page in sentence for sentence in sentences)
-    assert len(wording.problems(found.problems)) == len(found.problems)
+def test_a_page_that_worked_and_now_crashes_blocks(before, after, said):
+    [crash] = compared(app(before), app(after)).crashes
+    assert said in crash
 
 
 @pytest.mark.parametrize(
-    ("start", "now", "expected"),
+    ("before", "after", "said"),
     [
-        (tour(), Tour(Start.FAILED, "SyntaxError"), ["crash app"]),
-        (tour(), Tour(Start.FAILED, REFUSED), ["unseen app_cut_off"]),
-        (tour(), Tour(Start.SILENT, "Building"), ["unseen silent"]),
-        (Tour(Start.FAILED), Tour(Start.FAILED, "vite: not found"), ["unseen never_started"]),
-        (None, Tour(Start.FAILED, "SyntaxError"), ["unseen never_started"]),
-        (tour(visit()), tour(), ["unseen not_reached"]),
-        (
-            Tour(Start.FAILED),
-            tour(visit(button())),
-            ["unseen not_started_before", "unseen uncompared"],
-        ),
+        (visit(), visit(blank=True), "is now blank"),
+        (visit(status=404), visit(status=500), "did not load before the change, and now gives"),
+        (visit(), visit(status=404), "loaded before the change, and now answers 404"),
+        (visit(status=404), visit(status=404), "/ answers 404"),
+        (visit(), visit(failure="timeout"), "did not load (timeout)"),
+        (visit(), visit(status=500, output=REFUSED), "cannot reach"),
+        (visit(), visit(THROWN, blank=True, **SCRIPT), "cannot reach (maps.js)"),
+        (visit(), visit(blank=True, blocked=("api",)), "stays blank"),
+        (visit(), visit(status=401), "a sign-in page at /."),
+        (visit(), visit(address="/#/login"), "a sign-in page at /#/login"),
+        (visit(), visit(address="/an?next=/", asks_for_password=True), "a sign-in page at /an."),
+        (visit(), visit(asks_for_password=True), "a sign-in page at /."),
+        (visit(), visit(address="http://localhost:1/", failure="blocked"), "leads out of the app"),
     ],
 )
-def test_an_app_blocks_only_when_it_started_before_and_now_fails(start, now, expected):
-    found = judge(["/"], start, now)
-    assert (outcome(found), found.seen) == (expected, [])
-    assert all(now.output in sentence for sentence in wording.gaps(found.gaps, "URL"))
+def test_any_other_page_that_does_not_load_neither_blocks_nor_passes(before, after, said):
+    found = compared(app(before), app(after))
+    assert (found.crashes, found.is_whole) == ([], False)
+    assert said in " ".join(found.new + found.unseen)
+
+
+def test_a_page_that_loads_is_named_for_what_it_shows():
+    now = app(visit(address="/en/authors"), visit(page="/login", asks_for_password=True))
+    found = compared(now, now)
+    assert (found.seen, found.is_whole) == (["/en/authors", "/login"], True)
+
+
+def test_a_migration_that_nothing_applied_is_no_crash():
+    found = compared(app(visit()), app(visit(status=500)), lacks_migration=True)
+    assert (found.crashes, found.is_whole) == ([], False)
+    assert '"prepare"' in found.unseen[0]
+
+
+@pytest.mark.parametrize(
+    ("start", "now", "blocks"),
+    [
+        (app(), AppRun(exited=True, output="SyntaxError"), True),
+        (app(), AppRun(exited=True, output=REFUSED), False),
+        (app(), AppRun(output="Building"), False),
+        (AppRun(exited=True), AppRun(exited=True, output="vite: not found"), False),
+    ],
+)
+def test_an_app_blocks_only_when_it_started_before_and_now_fails(start, now, blocks):
+    found = compared(start, now)
+    [said] = found.crashes if blocks else found.unseen
+    assert now.output in said and found.seen == []
 
 
 def test_a_flood_of_problems_is_cut_to_size():
-    worded = wording.problems([Problem("/", 375, Kind.CONSOLE, "x\n" * 9000)] * 40)
-    assert [len(problem.detail) < 700 for problem in worded] == [True] * 6
-    assert worded[-1].detail == "And 35 more of this kind."
+    found = compared(app(visit()), app(visit(*[("accessibility", "x\n" * 9000)] * 40)))
+    assert [len(problem) < 700 for problem in found.new] == [True] * 6
+    assert found.new[-1] == "/ has 35 more of this kind."
 
 
 def test_only_a_plain_loopback_url_is_a_previews():

@@ -1,6 +1,6 @@
 import pytest
 
-from review_loop.parse.routes import MOST_PAGES, dynamic_routes, is_instance, pages_for
+from review_loop.browser.routes import MOST_PAGES, dynamic_routes, is_instance, pages_for
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,13 @@
 import json
 import os
 import sys
+from functools import partial
 
-from review_loop.core.codec import encode
-from review_loop.system import browser, workspace
+from review_loop import browser
+from review_loop.system import workspace
 from review_loop.system.git.command import Git
 from review_loop.text.messages import Refusal
+from review_loop.text.secrets import Secrets
 
 ROOT = os.getcwd()
 
@@ -20,11 +22,21 @@ def trees():
 
 
 def compare(preview, pages, pictures):
-    return encode(browser.compare(*trees(), browser.Preview(**preview), pages, pictures))
+    start, now = trees()
+    changed = now.git.text("diff", "--name-only", "--diff-filter=d", start.wanted, now.wanted)
+    runs = [partial(workspace.run, tree) for tree in (start, now)]
+    change = browser.Change(ROOT, *runs, changed.split("\n"), False, Secrets(os.environ).output)
+    given = browser.Preview(**{**preview, "pages": [*preview["pages"], *pages]})
+    found, taken = browser.review(given, change, pictures)
+    lists = {name: getattr(found, name) for name in ("seen", "crashes", "new", "gone", "unseen")}
+    return {**lists, "is_whole": found.is_whole, "pictures": taken}
 
 
 def run_script(preview, script):
-    text = browser.with_app(script, browser.Preview(**preview), ROOT)
+    try:
+        text = browser.with_app(script, browser.Preview(**preview), ROOT)
+    except Refusal as refusal:
+        return None, str(refusal)
     finished = workspace.run(trees()[1], workspace.Command(text, 60 + browser.EXTRA_SECONDS))
     return finished.code, finished.out
 

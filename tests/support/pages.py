@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 import socket
+import struct
 from pathlib import Path
+from types import SimpleNamespace
 
-from review_loop.core.codec import decode
-from review_loop.core.pages import Comparison
+from review_loop.core.observations import Picture
 
 from .machine import PLUGIN, TOOLS, wait_until
 
@@ -79,6 +80,10 @@ def edit(m, name, old, new):
     m.write({name: text.replace(old, new)})
 
 
+def size_of(picture):
+    return struct.unpack(">II", Path(picture).read_bytes()[16:24])
+
+
 def start_own_server(m, preview):
     """The person's development server, outside any workspace. End it by its process group."""
     quiet = {"NEXT_TELEMETRY_DISABLED": "1", "npm_config_update_notifier": "false"}
@@ -104,7 +109,7 @@ def call(m, action, *values, env=None):
 
 def compare(m, preview, *pages, env=None):
     told = call(m, "compare", preview, pages, str(m.top / "pictures"), env=env)
-    return decode(Comparison, told)
+    return SimpleNamespace(**{**told, "pictures": [Picture(*each) for each in told["pictures"]]})
 
 
 def run_script(m, preview, script, env=None):

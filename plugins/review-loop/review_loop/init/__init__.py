@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 
+from .. import browser
 from ..core.codec import digest
 from ..core.settings import Check, Setup
 from ..core.vocabulary import SETTINGS, Executor
 from ..loop import configure, decisions
 from ..parse.options import Options
 from ..parse.settings import Layer
-from ..system import browser, files, settings_file, trust
+from ..system import files, settings_file, trust
 from ..system.project import Project
 from ..system.workspace import Command
 from ..text.messages import say

@@ -1,10 +1,11 @@
-"""Has a browser visit the app on the starting tree and on the new one."""
+"""Has the browser visit the app for a loop, and makes observations of what it saw."""
 
 from __future__ import annotations
 
 import json
+import os
 import time
-from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..core import checks
@@ -12,123 +13,103 @@ from ..core.loop import Loop
 from ..core.observations import CheckRun, Observation, PageVisit
 from ..core.settings import Check
 from ..core.vocabulary import Executor, Outcome
-from ..system.workspace import NoResult, Tree
-from ..text.messages import Refusal, say, section
-from ..text.safe import fenced, visible
-from . import elsewhere
+from ..system.workspace import NoResult
+from ..text.messages import Refusal, say
+from . import workspaces
 from .secrets import Secrets
 from .site import Site, Step
 
 if TYPE_CHECKING:
-    from ..core.pages import Comparison
-    from ..system.browser import Preview
+    from ..browser import Preview
 
 # The browser is imported where it is needed, so that a project with no preview pays nothing.
 
 
 def _preview(site: Site, loop: Loop) -> Preview | None:
-    """The person's, if they have accepted it."""
+    """Returns the person's preview, if they have accepted it."""
     for check in loop.setup.checks:
         is_bound = check.command in site.commands and check.profile in site.commands
         if check.executor is Executor.BROWSER and is_bound and not check.inert:
-            from ..system.browser import Preview
+            from ..browser import Preview
 
             given = json.loads(site.commands[check.profile])
-            command = site.commands[check.command]
-            return Preview(command, given["url"], tuple(given["pages"]), check.context)
+            return Preview(site.commands[check.command], context=check.context, **given)
     return None
 
 
 def visit(site: Site, loop: Loop, check: Check, secrets: Secrets) -> list[Observation]:
-    """What is new on the pages, and the preview's result as a check: a crash fails it."""
-    job = say("job-pages")
-    site.tell(Step.BEGIN, job, say("job-began"))
-    began = time.monotonic()
-    now = loop.now.snapshot
-    found = _compared(site, loop)
-    problems = [say("page-problem", **problem._asdict()) for problem in found.problems]
-    seen = PageVisit(now.key, tuple(problems), (), found.seen, found.unseen)
+    """Returns what was seen, and the preview's result as a check.
 
-    run = CheckRun(checks.identity(check), now.key, Outcome.PASS, now.tree, len(loop.rounds))
-    if found.crashed:
-        output = secrets.mask("\n".join(crash.detail for crash in found.crashed))
+    A crash fails it. It passes only if every page was seen to load.
+    """
+    from .. import browser
+
+    now, began = loop.now.snapshot, time.monotonic()
+    run = CheckRun(checks.identity(check), now.key, Outcome.UNVERIFIED, now.tree, len(loop.rounds))
+    preview = _preview(site, loop)
+    if preview is None:
+        return [run._replace(cause=say("inert-unbound"))]
+    site.tell(Step.BEGIN, say("job-pages"), say("job-began"))
+    change = browser.Change(
+        root=site.project.root,
+        on_start=partial(workspaces.run, site, loop, loop.scope.base.tree),
+        on_new_tree=partial(workspaces.run, site, loop, now.tree),
+        paths=[path for path in loop.now.files if os.path.lexists(site.project.path(path))],
+        is_prepared="prepare" in json.loads(site.commands.get(loop.setup.provisions, "{}")),
+        mask=secrets.output,
+    )
+    folder = site.project.store("snapshots", loop.id, "pictures", now.key)
+    found, pictures = browser.review(preview, change, folder)
+
+    if found.crashes:
+        output = "\n".join(found.crashes)
         run = run._replace(
             outcome=Outcome.FAIL, exit_code=1, cause=say("page-crashed"), output=output
         )
-    elif not found.seen:
-        run = run._replace(outcome=Outcome.UNVERIFIED, cause=say("pages-unseen"))
-    site.tell(Step.END, job, say("pages-ended", seen=len(found.seen), count=len(problems)))
-    return [
-        secrets.masked(seen)._replace(pictures=found.pictures),
-        run._replace(seconds=time.monotonic() - began),
-    ]
-
-
-def _compared(site: Site, loop: Loop) -> Comparison:
-    from ..core.pages import Comparison
-    from ..parse import routes
-    from ..system import browser
-
-    preview = _preview(site, loop)
-    now = loop.now.snapshot
-    pictures = site.project.store("snapshots", loop.id, "pictures", now.key)
-
-    def compare(tree: Callable[[str], Tree]) -> Comparison:
-        if preview is None:
-            raise NoResult(say("inert-unbound"))
-        routed = routes.pages_for(loop.now.files, preview.context)
-        return browser.compare(
-            tree(loop.scope.base.tree), tree(now.tree), preview, routed, pictures
-        )
-
-    try:
-        return elsewhere.on_still_folder(site, loop, compare)
-    except (NoResult, Refusal) as cause:
-        return Comparison(unseen=(say("page-none-seen", cause=cause),))
+    elif found.is_whole:
+        run = run._replace(outcome=Outcome.PASS)
+    else:
+        run = run._replace(cause=say("pages-partly-seen" if found.seen else "pages-unseen"))
+    seen = PageVisit(
+        about=now.key,
+        problems=(*found.crashes, *found.new),
+        pictures=pictures,
+        seen=tuple(found.seen),
+        unseen=tuple(found.unseen),
+        gone=tuple(found.gone),
+        unchanged=tuple(found.unchanged),
+    )
+    ending = say("pages-ended", seen=len(seen.seen), count=len(seen.problems))
+    site.tell(Step.END, say("job-pages"), ending)
+    return [seen, run._replace(seconds=time.monotonic() - began)]
 
 
 def briefing(site: Site, loop: Loop, visit: PageVisit) -> str:
-    """The section of a reviewer's prompt that tells what the browser saw."""
+    """Tells a reviewer what the browser saw, and how a script can drive the page."""
+    from .. import browser
 
-    def listed(lines: Sequence[str]) -> str:
-        return fenced(visible("\n".join(lines) or say("none")), "text")
-
-    pictures = []
-    for page, width, before, after in visit.pictures:
-        for key, path in (("page-picture-before", before), ("page-picture-after", after)):
-            if path:
-                pictures.append(section(key, page=page, width=width).strip())
-    seen = section(
-        "page-briefing",
-        seen=listed(visit.seen),
-        unseen=listed(visit.unseen),
-        after=listed(visit.problems),
-        before=listed(()),
-        both=listed(()),
-        pictures=listed(pictures),
-    )
-    return seen + script_guide(site, loop)
+    return browser.briefing(visit) + script_guide(site, loop)
 
 
 def script_guide(site: Site, loop: Loop) -> str:
-    """How a reviewer's script can drive the page. Empty where none could."""
-    preview = _preview(site, loop)
-    if preview is None:
-        return ""
-    from ..system import browser
+    from .. import browser
 
-    return browser.script_guide(preview, site.project.root)
+    preview = _preview(site, loop)
+    return browser.script_guide(preview, site.project.root) if preview else ""
 
 
 def with_app_if_needed(site: Site, loop: Loop, script: str) -> tuple[str, int]:
     """The script, after starting the app if it drives the page, and the seconds that this adds."""
     if "PREVIEW_" not in script:
         return script, 0
-    from ..system import browser
+    from .. import browser
 
     if not browser.drives_page(script):
         return script, 0
     preview = _preview(site, loop)
     if preview is None:
         raise NoResult(say("script-needs-preview"))
-    return browser.with_app(script, preview, site.project.root), browser.EXTRA_SECONDS
+    try:
+        return browser.with_app(script, preview, site.project.root), browser.EXTRA_SECONDS
+    except Refusal as refusal:
+        raise NoResult(str(refusal)) from refusal

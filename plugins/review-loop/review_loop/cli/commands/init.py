@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ... import init
-from ...system import browser
+from ... import browser, init
 from ...text.messages import say
 from ..main import Invocation, Printed
 

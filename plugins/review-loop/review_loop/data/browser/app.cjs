@@ -1,13 +1,14 @@
 // Starts the preview command and waits for it to answer. The workspace ends it, with all else.
 "use strict";
 
-const { spawn } = require("node:child_process");
+const { execFile, spawn } = require("node:child_process");
 const net = require("node:net");
 const { setTimeout: sleep } = require("node:timers/promises");
 
 const KEPT_OUTPUT = 64 * 1024;
 // Some servers answer 503 while they build. One that is still doing so after this long means it.
 const BUILDING_MS = 30_000;
+const LOGIN_MS = 30_000;
 
 function portOf(address) {
   const url = new URL(address);
@@ -44,30 +45,61 @@ function statusOf(address, timeout) {
   });
 }
 
+// A framework's shell may print a greeting before the object.
+function cookiesIn(printed, url) {
+  try {
+    const object = JSON.parse(printed.slice(printed.search(/^\s*{/m), printed.lastIndexOf("}") + 1));
+    const domain = new URL(url).hostname;
+    return Object.entries(object).map(([name, value]) => {
+      return { name, value: `${value}`, domain, path: "/", secure: /^__(Host|Secure)-/.test(name) };
+    });
+  } catch {
+    return [];
+  }
+}
+
 class App {
   output = ""; // The end of all that it has printed.
   recent = ""; // The end of what it has printed since `forget`.
   failed = false; // It ended with an error of its own, and not by a signal.
   ended = false;
+  portTaken = false;
 
   constructor(plan) {
     this.plan = plan;
   }
 
-  // Resolves to a member of `Start` in core/visits.py.
+  // Resolves to whether the app answers.
   async start() {
-    if (await isListening(this.plan.url)) return "port_taken";
-    this.spawn();
+    const isTaken = await isListening(this.plan.url);
+    // On a loopback of our own, what listens already is one of the project's `services`.
+    this.portTaken = isTaken && !this.plan.ownLoopback;
+    if (this.portTaken) return false;
+    if (!isTaken) this.spawn();
     const deadline = Date.now() + this.plan.startSeconds * 1000;
     let firstAnswer = 0;
     while (!this.ended && Date.now() < deadline) {
       const status = await statusOf(this.plan.url, Math.max(deadline - Date.now(), 1));
       if (status) firstAnswer ||= Date.now();
-      if (status && (status !== 503 || Date.now() - firstAnswer > BUILDING_MS)) return "started";
+      if (status && (status !== 503 || Date.now() - firstAnswer > BUILDING_MS)) return true;
       await sleep(100);
     }
     await sleep(100); // For the last of its output.
-    return this.failed ? "failed" : "silent";
+    return false;
+  }
+
+  // Runs `preview.login`, and puts its cookies in the plan. Resolves to its errors if it fails.
+  signIn() {
+    const { login, context, url } = this.plan;
+    const options = { cwd: context, env: { ...process.env, PREVIEW_URL: url }, timeout: LOGIN_MS };
+    return new Promise((resolve) => {
+      if (!login) return resolve("");
+      execFile("bash", ["-c", login], options, (error, printed, errors) => {
+        const cookies = error ? [] : cookiesIn(printed, url);
+        this.plan.cookies = cookies;
+        resolve(cookies.length ? "" : errors.slice(-KEPT_OUTPUT) || " ");
+      }).stdin.end();
+    });
   }
 
   spawn() {

@@ -46,10 +46,10 @@ function asksForPassword() {
   return shown.length === 1 && shown[0].autocomplete !== "new-password";
 }
 
-// The scripts that the page's own code can take to have run.
-function awaitedScripts() {
-  const scripts = [...document.scripts].filter((script) => script.src && !script.async);
-  return scripts.map((script) => script.src);
+// The scripts that run before the page is drawn. Some, such as Tailwind's, make its styles.
+function blockingScripts() {
+  const blocks = (script) => script.src && !script.async && !script.defer && script.type !== "module";
+  return [...document.scripts].filter(blocks).map((script) => script.src);
 }
 
 // Selectors of the outermost elements that make the page scroll sideways.
@@ -82,30 +82,22 @@ function overflowing() {
   return found.length ? found : ["body"];
 }
 
-async function violations(excluded) {
-  // `region` faults each element of a page that has no landmarks, so any addition would be news.
+async function violations({ excluded, disabled }) {
   const options = { resultTypes: ["violations"], iframes: false, preload: false };
-  options.rules = { region: { enabled: false } };
+  options.rules = Object.fromEntries(disabled.map((rule) => [rule, { enabled: false }]));
   const results = await window.axe.run({ exclude: excluded.map((one) => [one]) }, options);
   return results.violations.flatMap((rule) =>
     rule.nodes.map((node) => ({ rule: rule.id, help: rule.help, selectors: node.target.flat() })),
   );
 }
 
-// What each element can be known by on another tree.
+// The start of each element's HTML.
 // A target is a list of selectors, of which all but the last lead to a shadow root.
 function describe(targets) {
   return targets.map((selectors) => {
     let element = document.querySelector(selectors[0]);
     for (const inner of selectors.slice(1)) element = element?.shadowRoot?.querySelector(inner);
-    if (!element) return { html: selectors.join(" "), marks: {} };
-    const marks = { tag: element.localName, text: element.textContent.trim().slice(0, 100) };
-    marks.place = element.closest("header, nav, main, aside, footer, form")?.localName ?? "";
-    for (const name of ["id", "class", "name", "href", "src", "data-testid", "placeholder"]) {
-      marks[name] = (element.getAttribute(name) ?? "").slice(0, 200);
-    }
-    marks.icon = (element.querySelector("path")?.getAttribute("d") ?? "").slice(0, 100);
-    return { html: element.outerHTML.slice(0, 200), marks };
+    return element ? element.outerHTML.slice(0, 200) : selectors.join(" ");
   });
 }
 
@@ -114,7 +106,7 @@ module.exports = {
   isBlank,
   buildError,
   asksForPassword,
-  awaitedScripts,
+  blockingScripts,
   overflowing,
   violations,
   describe,

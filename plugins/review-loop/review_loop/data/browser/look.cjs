@@ -1,4 +1,4 @@
-// Loads one page at one width, and says what was observed. The judging is done in core/.
+// Loads one page at one width, and says what was observed. The judging is done in browser/.
 "use strict";
 
 const fs = require("node:fs");
@@ -8,7 +8,7 @@ const { LOOPBACK, Tab } = require("./tab.cjs");
 const MOST_EVENTS = 200;
 const MOST_ELEMENTS = 5000;
 const MOST_TEXT = 20_000;
-const TALLEST_PICTURE = 2000;
+const LONGEST_SIDE = 2000;
 const LARGEST_PICTURE = 1024 * 1024;
 // The page gave the request up, or the resolver's rules stopped it.
 const NO_FAULT = ["net::ERR_ABORTED", "net::ERR_NAME_NOT_RESOLVED"];
@@ -20,16 +20,44 @@ const TOOLBARS = [
   "vite-error-overlay",
 ];
 
+// Chromium's own notes of a failed request. Those to the app are observed as requests.
+const OF_THE_NETWORK =
+  /^Failed to load resource|^WebSocket connection to|^\[vite\] failed to connect|net::ERR_(INTERNET_DISCONNECTED|NAME_NOT_RESOLVED)/;
+// `region` faults each element of a page that has no landmarks, so any addition would be news.
+const NOISY_RULES = ["region"];
+const RULES_OF_STYLE = [
+  "color-contrast",
+  "link-in-text-block",
+  "scrollable-region-focusable",
+  "target-size",
+];
+// A page is laid out much the same without the stylesheet of a web font or an icon font.
+const FONT_STYLES = /^https?:\/\/(fonts\.|use\.typekit\.)|font-?awesome|bootstrap-icons/;
+
+// Without its stack. React's account of a failed hydration is cut to its first sentence and diff.
+function gist(message) {
+  const lines = message.trim().split("\n");
+  const diff = lines.filter((line) => /^[+>-] {2,}\S/.test(line));
+  if (diff.length) return [lines[0].split(". ")[0], ...diff].join("\n");
+  return lines.filter((line) => !/^\s+at /.test(line)).join("\n");
+}
+
 function note(texts, text) {
   if (texts.size < MOST_EVENTS) texts.add(text.slice(0, MOST_TEXT));
+}
+
+// A query may hold a key or a time.
+function withoutQuery(address) {
+  return address.split("?")[0];
 }
 
 class Look {
   consoleErrors = new Set();
   exceptions = new Set();
-  requests = new Set(); // Each as JSON.
+  requests = new Set();
+  blocked = new Set();
   blockedScripts = new Set();
-  waitsForOutside = false;
+  lacksStyles = false;
   lastAsked = ""; // The address of the last document that was asked for.
 
   static async open(browser, plan, viewport) {
@@ -41,27 +69,30 @@ class Look {
 
   keepIn(route) {
     const request = route.request();
-    if (["fetch", "xhr", "eventsource"].includes(request.resourceType())) {
-      // Left unanswered, as on a slow network: a failure would set off errors that users never see.
-      this.waitsForOutside = true;
-      return;
-    }
-    if (request.resourceType() === "script") note(this.blockedScripts, request.url());
+    const address = withoutQuery(request.url());
+    if (!this.tab.isDocument(request)) note(this.blocked, address);
+    if (request.resourceType() === "script") note(this.blockedScripts, address);
+    // These are left unanswered, since a failure would set off errors that users never see.
+    if (["fetch", "xhr", "eventsource"].includes(request.resourceType())) return;
     return route.abort("internetdisconnected");
   }
 
   listen(page) {
     page.on("console", (message) => {
-      if (message.type() === "error") note(this.consoleErrors, message.text());
+      const isError = message.type() === "error" && !OF_THE_NETWORK.test(message.text());
+      if (isError) note(this.consoleErrors, gist(message.text()));
     });
     page.on("pageerror", (error) => {
-      note(this.exceptions, error.name ? `${error.name}: ${error.message}` : error.message);
+      note(this.exceptions, gist(error.name ? `${error.name}: ${error.message}` : error.message));
     });
     page.on("response", (response) => {
-      if (response.status() >= 400) this.noteRequest(response.request(), response.status());
+      if (response.status() < 400) return;
+      this.noteStyles(response.request());
+      this.noteRequest(response.request(), response.status());
     });
     page.on("requestfailed", (request) => {
       const { errorText } = request.failure();
+      this.noteStyles(request);
       if (this.tab.keptIn.has(request) || NO_FAULT.includes(errorText)) return;
       if (LOOPBACK.includes(new URL(request.url()).hostname)) this.noteRequest(request, errorText);
     });
@@ -70,10 +101,14 @@ class Look {
     });
   }
 
+  noteStyles(failed) {
+    this.lacksStyles ||= failed.resourceType() === "stylesheet" && !FONT_STYLES.test(failed.url());
+  }
+
   noteRequest(request, outcome) {
     if (this.tab.isDocument(request)) return;
     const path = new URL(request.url()).pathname.slice(0, 300);
-    note(this.requests, JSON.stringify({ method: request.method(), path, outcome: `${outcome}` }));
+    note(this.requests, `${request.method()} ${path}: ${outcome}`);
   }
 
   // A path, if the address is in the app.
@@ -93,45 +128,49 @@ class Look {
     if (!tab.page.url().startsWith("http")) {
       return { address: this.relative(this.lastAsked), failure: tab.page.url() };
     }
-    const awaited = await tab.page.evaluate(inside.awaitedScripts);
+    const blocking = (await tab.page.evaluate(inside.blockingScripts)).map(withoutQuery);
+    this.lacksStyles ||= blocking.some((address) => this.blockedScripts.has(address));
+    const events = { exception: this.exceptions, console: this.consoleErrors, request: this.requests };
     return {
       address: this.relative(tab.page.url()),
       status: tab.status,
       blank: await tab.isBlank(),
-      buildError: (await tab.buildError()).slice(0, MOST_TEXT),
-      asksForPassword: await tab.page.evaluate(inside.asksForPassword),
-      consoleErrors: [...this.consoleErrors],
-      exceptions: [...this.exceptions],
-      requests: [...this.requests].map((request) => JSON.parse(request)),
-      blockedScripts: [...this.blockedScripts],
-      lacksLibrary: awaited.some((address) => this.blockedScripts.has(address)),
-      waitsForOutside: this.waitsForOutside,
+      build_error: (await tab.buildError()).slice(0, MOST_TEXT),
+      asks_for_password: await tab.page.evaluate(inside.asksForPassword),
+      blocked: [...this.blocked],
+      blocked_scripts: [...this.blockedScripts],
+      lacks_styles: this.lacksStyles,
+      problems: Object.entries(events).flatMap(([kind, all]) => [...all].map((one) => [kind, one])),
     };
   }
 
+  // The problems of the page's elements. Its layout is judged only if it has its styles.
   async inspect() {
     const { page, plan } = this.tab;
-    const overflowing = (await page.evaluate(inside.overflowing)).slice(0, MOST_ELEMENTS);
-    const overflows = await page.evaluate(inside.describe, overflowing.map((one) => [one]));
+    const wide = this.lacksStyles ? [] : await page.evaluate(inside.overflowing);
+    const targets = wide.slice(0, MOST_ELEMENTS).map((one) => [one]);
+    const overflows = await page.evaluate(inside.describe, targets);
     // Evaluated, and not added as a script, so that a content security policy cannot refuse it.
     await page.evaluate(fs.readFileSync(plan.axe, "utf8") + ";0");
-    const found = (await page.evaluate(inside.violations, TOOLBARS)).slice(0, MOST_ELEMENTS);
+    const disabled = this.lacksStyles ? [...NOISY_RULES, ...RULES_OF_STYLE] : NOISY_RULES;
+    const all = await page.evaluate(inside.violations, { excluded: TOOLBARS, disabled });
+    const found = all.slice(0, MOST_ELEMENTS);
     const elements = await page.evaluate(inside.describe, found.map((one) => one.selectors));
-    return {
-      overflows,
-      violations: found.map(({ rule, help }, index) => ({ rule, help, ...elements[index] })),
-    };
+    return [
+      ...overflows.map((html) => ["overflow", html]),
+      ...found.map(({ rule, help }, at) => ["accessibility", `${help} (${rule}): ${elements[at]}`]),
+    ];
   }
 
-  // The whole page, or as much of its top as fits the limits.
+  // The whole page, with what sticks out at its side, or as much of its top as fits the limits.
   async photograph(path, withToolbars) {
     const { page } = this.tab;
-    const { width, height } = page.viewportSize();
     const style = withToolbars ? "" : `${TOOLBARS.join(", ")} { display: none !important; }`;
-    const options = { animations: "disabled", style, timeout: 15_000 };
-    const clip = { x: 0, y: 0, width, height: TALLEST_PICTURE };
-    let picture = await page.screenshot({ ...options, fullPage: true, clip });
+    const options = { animations: "disabled", style, fullPage: true, timeout: 15_000 };
+    const clip = { x: 0, y: 0, width: LONGEST_SIDE, height: LONGEST_SIDE };
+    let picture = await page.screenshot({ ...options, clip });
     if (picture.length > LARGEST_PICTURE) {
+      const { height } = page.viewportSize();
       picture = await page.screenshot({ ...options, clip: { ...clip, height } });
     }
     fs.writeFileSync(path, picture);

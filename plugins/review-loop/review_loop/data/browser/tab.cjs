@@ -46,6 +46,7 @@ class Tab {
       reducedMotion: "reduce",
       serviceWorkers: "block", // Their requests would escape routing.
     });
+    await context.addCookies(plan.cookies ?? []);
     const tab = new Tab(plan, await context.newPage());
     await context.route(
       (url) => url.origin !== new URL(plan.url).origin,

@@ -1,5 +1,6 @@
 // Starts the app and visits its pages. Usage: node visit.cjs PLAN_FILE
-// What it observes goes to the plan's folder, as tour.json and pictures.
+// What it observes goes to the plan's folder, as pictures and seen.json, which is an `AppRun` of
+// browser/visiting.py.
 "use strict";
 
 const fs = require("node:fs");
@@ -14,26 +15,37 @@ const PAGE_MS = 100_000;
 
 const plan = JSON.parse(fs.readFileSync(process.argv[2], "utf8"));
 const app = new App(plan);
-const tour = { start: "", output: "", failure: "", visits: [] };
+const run = { visits: [] };
+
+// An app may log its cookies, and a short value, such as a theme's name, is no secret.
+function withoutCookies(key, text) {
+  if (typeof text !== "string") return text;
+  const secret = (plan.cookies ?? []).filter(({ value }) => value.length >= 12);
+  return secret.reduce((masked, { value }) => masked.replaceAll(value, "***"), text);
+}
 
 // After each step, so that a timeout loses only the pages that were not reached.
 function save() {
-  const file = path.join(plan.folder, "tour.json");
-  fs.writeFileSync(`${file}.draft`, JSON.stringify({ ...tour, output: app.output }));
+  const file = path.join(plan.folder, "seen.json");
+  const ofApp = { output: app.output, exited: app.failed, port_taken: app.portTaken };
+  fs.writeFileSync(`${file}.draft`, JSON.stringify({ ...run, ...ofApp }, withoutCookies));
   fs.renameSync(`${file}.draft`, file);
 }
 
 function looksBroken(view) {
-  return Boolean(view.failure || view.status >= 500 || view.buildError || view.blank);
+  return Boolean(view.failure || view.status >= 500 || view.build_error || view.blank);
 }
 
 async function observe(look, page, width) {
   const seen = await look.load(page);
   if (seen.failure) return seen;
-  const picture = `${tour.visits.length}-${width}.png`;
-  await look.photograph(path.join(plan.folder, picture), looksBroken(seen));
-  const elements = looksBroken(seen) ? { overflows: [], violations: [] } : await look.inspect();
-  return { ...seen, ...elements, picture };
+  const picture = `${run.visits.length}-${width}.png`;
+  // A picture of bare HTML would show faults that no user sees.
+  if (!seen.lacks_styles) {
+    await look.photograph(path.join(plan.folder, picture), looksBroken(seen));
+  }
+  if (!looksBroken(seen)) seen.problems.push(...(await look.inspect()));
+  return { ...seen, picture };
 }
 
 async function view(browser, page, viewport) {
@@ -51,9 +63,9 @@ async function view(browser, page, viewport) {
 
 function agree(one, other) {
   const gist = (seen) => {
-    const events = [seen.consoleErrors, seen.exceptions, seen.requests];
-    const told = JSON.stringify([looksBroken(seen), events]).replace(/\d+/g, "");
-    return `${told} ${seen.violations?.length}`;
+    const problems = (seen.problems ?? []).filter(([kind]) => kind !== "overflow");
+    const told = problems.map(([kind, text]) => (kind === "accessibility" ? kind : text));
+    return JSON.stringify([looksBroken(seen), told]).replace(/\d+/g, "");
   };
   return gist(one) === gist(other);
 }
@@ -74,15 +86,16 @@ async function views(browser, page) {
 async function visit(browser, page) {
   app.forget();
   const seen = await views(browser, page);
-  tour.visits.push({ page, views: seen, output: app.recent, endedApp: app.failed });
+  run.visits.push({ page, views: seen, output: app.recent, ended_app: app.failed });
   save();
 }
 
 async function main() {
-  const [browser, start] = await Promise.all([launch(plan), app.start()]);
-  tour.start = start;
+  const [browser, started] = await Promise.all([launch(plan), app.start()]);
+  run.started = started;
+  if (started) run.login_failure = await app.signIn();
   save();
-  for (const page of start === "started" ? plan.pages : []) {
+  for (const page of started ? plan.pages : []) {
     if (!app.ended) await visit(browser, page);
   }
   await browser.close();
@@ -90,7 +103,7 @@ async function main() {
 
 main()
   .catch((error) => {
-    tour.failure = error.message;
+    run.browser_failure = error.message;
     save();
   })
   .finally(() => process.exit());

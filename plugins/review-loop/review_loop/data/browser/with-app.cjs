@@ -10,15 +10,20 @@ const plan = JSON.parse(given);
 
 async function main() {
   const app = new App(plan);
-  if ((await app.start()) !== "started") {
+  if (!(await app.start())) {
     console.error(`${plan.notStarted}\n${app.output.slice(-1000)}`);
+    process.exit(plan.notRun);
+  }
+  const errors = await app.signIn();
+  if (errors) {
+    console.error(`${plan.notSignedIn}\n${errors.slice(-1000)}`);
     process.exit(plan.notRun);
   }
   const env = {
     ...process.env,
     PREVIEW_URL: plan.url,
     PREVIEW_PAGE: require.resolve("./page.cjs"),
-    PREVIEW_PLAN: given,
+    PREVIEW_PLAN: JSON.stringify(plan),
   };
   const child = spawn("bash", ["-c", script], { env, stdio: "inherit" });
   child.on("exit", (code) => process.exit(code ?? plan.notRun));

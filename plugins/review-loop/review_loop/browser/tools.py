@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from glob import escape, glob
 from typing import NamedTuple
 
-from ...text.messages import Refusal, data, say
-from ...text.safe import clean, one_line, tail
-from .. import files, processes
+from ..system import files, processes
+from ..text.messages import Refusal, data, say
+from ..text.safe import clean, one_line, tail
 
 VARIABLE = "REVIEW_LOOP_BROWSER"
 OLDEST_NODE = 20

@@ -1,17 +1,18 @@
 """Sees the app's pages in a browser, on the starting tree and on the new one."""
 
-from .comparing import compare
-from .preview import Preview
-from .scripts import EXTRA_SECONDS, drives_page, script_guide, with_app
+from .preview import EXTRA_SECONDS, Preview, drives_page, script_guide, with_app
+from .review import Change, briefing, review
 from .tools import install, obstacle
 
 __all__ = [
     "EXTRA_SECONDS",
+    "Change",
     "Preview",
-    "compare",
+    "briefing",
     "drives_page",
     "install",
     "obstacle",
+    "review",
     "script_guide",
     "with_app",
 ]

@@ -1,0 +1,109 @@
+"""Visits the same pages on two trees, and tells the reviewer what was seen."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from ..core.observations import PageVisit, Picture
+from ..system import files
+from ..system.workspace import NoResult
+from ..system.workspace.scratch import scratch
+from ..text.messages import explained, say, section
+from ..text.safe import fenced, one_line, visible
+from . import pictures, routes, visiting
+from .comparing import Comparison
+from .preview import Preview, plan
+from .visiting import AppRun, Run
+
+MOST_PAGES = 12
+TURN_SECONDS = 600
+
+
+class Change(NamedTuple):
+    root: str
+    on_start: Run
+    on_new_tree: Run
+    paths: Sequence[str]  # The files that it adds or edits.
+    is_prepared: bool  # The settings have a `prepare`.
+    mask: Callable[[str], str]
+
+
+def review(preview: Preview, change: Change, folder: str) -> tuple[Comparison, tuple[Picture, ...]]:
+    """The pictures are kept in `folder`. Whatever goes wrong is told, and nothing is raised."""
+    has_migration = any("migrat" in path or "alembic" in path for path in change.paths)
+    found = Comparison(preview.url, has_migration and not change.is_prepared)
+    try:
+        given = {**plan(preview, change.root), "pages": _pages(preview, change.paths, found)}
+        with scratch(change.root) as temporary:
+            old, new = temporary.path("start"), temporary.path("now")
+            start, now = _visit_both(change, given, old, new)
+            before = pictures.keep(start, old, folder, "before")
+            after = pictures.keep(now, new, folder, "after")
+        found.compare(given["pages"], start, now)
+        return found, pictures.paired(before, after)
+    except NoResult as cause:
+        found.miss("unseen-no-workspace", detail=one_line(change.mask(str(cause)), 1000))
+    except Exception as error:  # The review of the code must go on.
+        found.miss("unseen-all", detail=one_line(change.mask(explained(error)), 1000))
+    return found, ()
+
+
+def _visit_both(change: Change, given: dict[str, Any], old: str, new: str) -> tuple[AppRun, AppRun]:
+    def on_start() -> AppRun:
+        try:
+            return visiting.visit(change.on_start, given, old, change.mask)
+        except NoResult as cause:  # The change may bring what `prepare` needs.
+            return AppRun(output=change.mask(str(cause)))
+
+    if given["ownLoopback"]:
+        with ThreadPoolExecutor(1) as pool:
+            start = pool.submit(on_start)
+            now = visiting.visit(change.on_new_tree, given, new, change.mask)
+            return start.result(), now
+    # Copies share the machine's ports, with each other and with those of any other review.
+    with files.locked(files.user_path("XDG_CACHE_HOME", ".cache", "preview.lock"), TURN_SECONDS):
+        return on_start(), visiting.visit(change.on_new_tree, given, new, change.mask)
+
+
+def _pages(preview: Preview, changed: Sequence[str], found: Comparison) -> list[str]:
+    """The paths to visit: the preview's own, and those that the changed files route to."""
+    base = preview.url.rstrip("/")
+    pages = []
+    for page in [*preview.pages, *routes.pages_for(changed, preview.context)]:
+        if (page + "/").startswith(base + "/"):
+            page = page[len(base) :]
+        if "://" in page.partition("?")[0] or not page.isprintable():
+            found.miss("unseen-not-of-the-app", one_line(page))
+        elif routes.needs_parameter(page):
+            found.miss("unseen-dynamic", page)
+        else:
+            pages.append("/" + page.lstrip("/"))
+    pages = list(dict.fromkeys(pages)) or ["/"]
+    for route in routes.dynamic_routes(changed, preview.context):
+        if not any(routes.is_instance(page, route) for page in pages):
+            found.miss("unseen-dynamic", route)
+    for page in pages[MOST_PAGES:]:
+        found.miss("unseen-too-many", page, str(MOST_PAGES))
+    return pages[:MOST_PAGES]
+
+
+def briefing(visit: PageVisit) -> str:
+    """The section of a reviewer's prompt that tells what the browser saw."""
+
+    def listed(lines: Sequence[str]) -> str:
+        return fenced(visible("\n".join(lines) or say("none")), "text")
+
+    captions = []
+    for page, width, before, after in visit.pictures:
+        for key, path in (("page-picture-before", before), ("page-picture-after", after)):
+            if path:
+                captions.append(section(key, page=page, width=width).strip())
+    return section(
+        "page-briefing",
+        seen=listed(visit.seen),
+        unseen=listed(visit.unseen),
+        after=listed(visit.problems),
+        before=listed(visit.gone),
+        both=listed(visit.unchanged),
+        pictures=listed(captions),
+    )
