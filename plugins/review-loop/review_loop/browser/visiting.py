@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ..core.codec import decode
+from ..parse import stand_ins
 from ..system import files
 from ..system.processes import Finished
 from ..system.workspace import Command
@@ -72,7 +73,8 @@ def visit(run: Run, plan: Mapping[str, Any], folder: str, mask: Callable[[str], 
     is_copy = not plan["ownLoopback"]
     script = f"exec {words}" if is_copy else f"{CLEAR_VITE_CACHES}exec {words}"
     seconds = START_SECONDS + PAGE_SECONDS * (len(plan["pages"]) + 1)
-    finished = run(Command(script, seconds, trusted=is_copy, keep=folder, unconfined=is_copy))
+    command = Command(script, seconds, trusted=is_copy, keep=folder, unconfined=is_copy)
+    finished = run(command if is_copy else command._replace(variables=_stand_ins()))
 
     written = files.read(os.path.join(folder, "seen.json"), MAX_RECORD_BYTES)
     if not written:
@@ -84,6 +86,12 @@ def visit(run: Run, plan: Mapping[str, Any], folder: str, mask: Callable[[str], 
     if seen.port_taken or (is_copy and _stays_open(plan["url"])):
         raise Refusal("preview-port-taken", url=plan["url"])
     return seen
+
+
+def _stand_ins() -> dict[str, str]:
+    """An app that lacked its secret variables could crash for that alone."""
+    variables = stand_ins.of_variables(os.environ)
+    return {name: value for name, value in variables.items() if not name.lower().endswith("_proxy")}
 
 
 def _masked(value: Any, mask: Callable[[str], str]) -> Any:

@@ -88,14 +88,9 @@ def briefing(site: Site, loop: Loop, visit: PageVisit) -> str:
     """Tells a reviewer what the browser saw, and how a script can drive the page."""
     from .. import browser
 
-    return browser.briefing(visit) + script_guide(site, loop)
-
-
-def script_guide(site: Site, loop: Loop) -> str:
-    from .. import browser
-
     preview = _preview(site, loop)
-    return browser.script_guide(preview, site.project.root) if preview else ""
+    guide = browser.script_guide(preview, site.project.root) if preview else ""
+    return browser.briefing(visit) + guide
 
 
 def with_app_if_needed(site: Site, loop: Loop, script: str) -> tuple[str, int]:

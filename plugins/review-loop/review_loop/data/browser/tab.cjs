@@ -27,7 +27,8 @@ function launch(plan) {
     executablePath: plan.browser,
     args: [`--host-resolver-rules=${resolverRules(plan)}`, "--no-proxy-server"],
     // Whatever its profile, Chromium on Linux keeps crash reports under XDG_CONFIG_HOME.
-    env: { ...process.env, XDG_CONFIG_HOME: os.tmpdir() },
+    // It makes a socket in TMPDIR, for which a workspace's own folder has too long a path.
+    env: { ...process.env, XDG_CONFIG_HOME: os.tmpdir(), TMPDIR: "/tmp" },
   });
 }
 
