@@ -32,7 +32,7 @@ _NOT_PROSE = set(
     """about after before blob call code file files finding id identity item key known_as label lens
     path reviewer same_as script scripts tree""".split()
 )
-_PROSE_OF_A_LOOP = ("task", "rounds", "observations", "afterwards", "error")
+_PROSE_OF_A_LOOP = ("task", "rounds", "observations", "error")
 
 
 def is_secret(name: str, value: str) -> bool:

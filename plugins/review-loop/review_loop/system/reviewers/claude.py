@@ -12,7 +12,7 @@ from ...core.answers import Failure, Usage
 from ...core.settings import Reviewer
 from ...core.vocabulary import Cause, Confinement, Program
 from ...parse import schema
-from ...text.messages import say
+from ...text.messages import say, section
 from .. import files, processes
 from ..workspace.scratch import scratch
 from . import claude_setup
@@ -117,7 +117,8 @@ def _message(request: Request) -> str:
         if kind in _IMAGE_TYPES and data:
             source = {"type": "base64", "media_type": kind, "data": base64.b64encode(data).decode()}
             content.append({"type": "image", "source": source})
-    content.append({"type": "text", "text": request.prompt(request.folder)})
+    prompt = request.prompt(request.folder) + section("claude-tools")
+    content.append({"type": "text", "text": prompt})
     message = {"type": "user", "message": {"role": "user", "content": content}}
     # Unescaped, a stray byte of a file's name is replaced on the way. The API refuses its escape.
     return json.dumps(message, ensure_ascii=False) + "\n"

@@ -119,7 +119,7 @@ def failure(program: Program, finished: Finished, message: str = "") -> Failure:
 
 
 def classified(program: Program, message: str) -> Failure:
-    detail = one_line(mask(message, os.environ), 400)
+    detail = one_line(mask(message, os.environ), 600)
     return Failure(cause_of(message), detail, program, reset_time(message))
 
 
