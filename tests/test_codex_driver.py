@@ -15,7 +15,9 @@ from support.machine import CODEX, OLD_CODEX, wait_until
 from support.model import Fail, Say, shell
 from support.workspaces import Trees, as_an_ordinary_user, with_the_mktemp_of_macos
 
-both_releases = pytest.mark.parametrize("codex", [CODEX, OLD_CODEX], ids=["0.177", "0.140"])
+both_releases = pytest.mark.parametrize(
+    "codex", [CODEX, pytest.param(OLD_CODEX, marks=pytest.mark.heavy)], ids=["0.177", "0.140"]
+)
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
@@ -100,10 +102,11 @@ def shell_output(m):
     [
         (CODEX, shell, True),
         (CODEX, Exec, True),
-        (OLD_CODEX, shell, True),
+        pytest.param(OLD_CODEX, shell, True, marks=pytest.mark.heavy),
+        pytest.param(OLD_CODEX, shell, False, marks=pytest.mark.heavy),
         (CODEX, Exec, False),
     ],
-    ids=["0.177", "0.177 exec", "0.140", "0.177 exec, no tree"],
+    ids=["0.177", "0.177 exec", "0.140", "0.140, no tree", "0.177 exec, no tree"],
 )
 def test_the_shell_is_confined_and_in_a_workspace_can_write(
     m, exec_tool, codex, tool, in_workspace
@@ -134,10 +137,12 @@ def test_the_shell_is_confined_and_in_a_workspace_can_write(
         assert select.select([tcp, unix], [], [], 0)[0] == []
     seen = shell_output(m)
     assert "DONE-1" in seen and "hunter" not in seen and "dummy" not in seen
-    assert m.prompts[0] == str(m.root)
+    assert "hidden" not in seen
+    assert m.prompts[0].startswith(f"{m.root}# Your tools")
+    assert ("can run the project's tests" in m.prompts[0]) == in_workspace
+    assert ("write only in `$TMPDIR`" in m.prompts[0]) != in_workspace
     if in_workspace:
         assert all(words in seen for words in ("SEES-wanted", "WROTE-1", "CACHED-1")), seen
-        assert "hidden" not in seen
     else:
         assert "SEES-live" in seen and "WROTE" not in seen
     assert m.read("value") == "live\n" and m.codex_config.read_text() == config
@@ -207,6 +212,13 @@ def test_without_a_workspace_the_review_goes_on_in_the_folder(m, variables):
     m.reviewer(look_and_write(m))
     assert ask(m, (wanted if variables else "1" * 40, live))[0][1] is None
     assert "SEES-live" in shell_output(m) and "WROTE" not in shell_output(m)
+
+
+def test_without_a_workspace_the_shell_cannot_read_the_projects_key_files(m):
+    m.write({"api/.env": "STRIPE_KEY=sk_dummy_hunter"})
+    m.reviewer(shell(f"cd {shlex.quote(str(m.root))}; cat api/.env shop.py"))
+    ask(m)
+    assert "def total" in shell_output(m) and "hunter" not in shell_output(m)
 
 
 def test_without_a_workspace_the_shell_can_use_the_mktemp_of_macos(m):

@@ -30,12 +30,12 @@ PLAIN = '{\n  "rounds": 5,\n  "exclude": ["a//b", "/*c*/", "é,]"]\n}\n'
         "comments and commas",
     ],
 )
-def test_settings_as_people_save_them(m, saved):
-    m.write({".review-loop.json": saved})
-    assert "5 rounds" in m.start()
-    m.write({"é,]": "a\n"})
-    m.round()
-    assert m.report()["skipped"] == [{"file": "é,]", "reason": "excluded by the settings"}]
+def test_settings_as_people_save_them(quick, saved):
+    quick.write({".review-loop.json": saved})
+    assert "5 rounds" in quick.start()
+    quick.write({"é,]": "a\n"})
+    quick.round()
+    assert quick.report()["skipped"] == [{"file": "é,]", "reason": "excluded by the settings"}]
 
 
 @pytest.mark.parametrize(
@@ -54,40 +54,43 @@ def test_settings_as_people_save_them(m, saved):
         ("[]", "expected object"),
         (b'{"model": "caf\xe9"}', "Save it as UTF-8"),
         ('{"reviews_dir": "../out"}', "inside the project"),
+        ('{"services": [{"command": "x"}]}', '"port" is missing'),
+        ('{"services": [{"command": "x", "port": 1}, {"command": "y", "port": 1}]}', "this port"),
+        ('{"checks": [{"id": "a", "command": "x", "report": "../r.xml"}]}', "inside the project"),
         ('{"reviewer": "command"}', "cannot name a reviewer program"),
         ('{"profiles": {"x": {"command": "evil"}}}', "cannot name a reviewer program"),
     ],
 )
-def test_bad_settings_are_refused_at_the_start_with_file_and_place(m, saved, words):
-    m.write({".review-loop.json": saved})
-    refusal = m.refused("start", "task")
-    assert words in refusal and ".review-loop.json" in refusal and not m.has(STATE)
+def test_bad_settings_are_refused_at_the_start_with_file_and_place(quick, saved, words):
+    quick.write({".review-loop.json": saved})
+    refusal = quick.refused("start", "task")
+    assert words in refusal and ".review-loop.json" in refusal and not quick.has(STATE)
 
 
-def test_settings_broken_in_mid_loop_change_nothing(m):
-    m.settings(rounds=2)
-    m.start()
-    m.write({".review-loop.json": "{broken", "shop.py": BUGGY})
-    assert "round 1 of 2" in m.blocked()
-    assert "Passed" in m.runner()
+def test_settings_broken_in_mid_loop_change_nothing(quick):
+    quick.settings(rounds=2)
+    quick.start()
+    quick.write({".review-loop.json": "{broken", "shop.py": BUGGY})
+    assert "round 1 of 2" in quick.blocked()
+    assert "Passed" in quick.runner()
 
 
-def test_a_flag_beats_a_variable_beats_the_project_beats_the_person(m):
-    m.own_settings(rounds=4)
-    assert "4 rounds" in m.start()
-    m.settings(rounds=5)
-    assert "5 rounds" in m.start()
-    m.env["REVIEW_LOOP_ROUNDS"] = "6"
-    assert "6 rounds" in m.start()
-    assert "7 rounds" in m.start("--rounds", "7")
-    assert "REVIEW_LOOP_DEPTH" in m.refused("review", env={"REVIEW_LOOP_DEPTH": "shallow"})
+def test_a_flag_beats_a_variable_beats_the_project_beats_the_person(quick):
+    quick.own_settings(rounds=4)
+    assert "4 rounds" in quick.start()
+    quick.settings(rounds=5)
+    assert "5 rounds" in quick.start()
+    quick.env["REVIEW_LOOP_ROUNDS"] = "6"
+    assert "6 rounds" in quick.start()
+    assert "7 rounds" in quick.start("--rounds", "7")
+    assert "REVIEW_LOOP_DEPTH" in quick.refused("review", env={"REVIEW_LOOP_DEPTH": "shallow"})
 
 
-def test_reviews_dir_moves_the_report_and_keeps_it_out_of_git_status(m):
-    m.settings(reviews_dir="docs/[old] reviews/")
-    m.first_round()
-    assert "Report: docs/[old] reviews/review-" in m.let_go()
-    assert m.git("status", "--porcelain") == "M shop.py"
+def test_reviews_dir_moves_the_report_and_keeps_it_out_of_git_status(quick):
+    quick.settings(reviews_dir="docs/[old] reviews/")
+    quick.first_round()
+    assert "Report: docs/[old] reviews/review-" in quick.let_go()
+    assert quick.git("status", "--porcelain") == "M shop.py"
 
 
 @pytest.mark.parametrize("name", ["settings", "answer", "report"])
@@ -97,8 +100,8 @@ def test_the_published_schemas_are_valid(name):
     assert schema["title"] == f"review-loop {name}"
 
 
-def test_init_accepts_uncommitted_settings_that_have_no_checks(m):
-    m.write({".review-loop.json": '{"exclude": ["shop.py"]}', "shop.py": BUGGY})
-    assert "review-loop init" in m.json("review")["notes"][0]
-    m.cli("init")
-    assert m.json("review")["skipped"][0]["file"] == "shop.py"
+def test_init_accepts_uncommitted_settings_that_have_no_checks(quick):
+    quick.write({".review-loop.json": '{"exclude": ["shop.py"]}', "shop.py": BUGGY})
+    assert "review-loop init" in quick.json("review")["notes"][0]
+    quick.cli("init")
+    assert quick.json("review")["skipped"][0]["file"] == "shop.py"

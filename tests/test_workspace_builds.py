@@ -2,11 +2,18 @@
 
 import json
 import os
+import re
+import shutil
 import socket
+import threading
+import time
+from functools import partial
 
 import pytest
 
+from review_loop.system import cores
 from support.answers import BUGGY, answer, finding
+from support.machine import CODEX
 from support.sample_projects import free_port
 from support.workspaces import (
     NO_RESULT,
@@ -130,3 +137,65 @@ def test_a_script_on_the_start_does_not_read_a_build_of_the_change(quick):
     m.write({"shop.py": BUGGY, "dist/shop.py": BUGGY})
     printed = m.round(code=None)
     assert "exited 42" in printed and "exited 1" in printed
+
+
+def test_a_script_that_runs_out_of_time_is_said_to(quick):
+    m = quick
+    m.plugin = shutil.copytree(m.plugin, m.top / "plugin")
+    [module] = m.plugin.glob("review_loop/*/scripts.py")
+    module.write_text(module.read_text().replace("TIMEOUT = 60", "TIMEOUT = 1"))
+    m.reviewer(answer(finding(reproduction="sleep 600")))
+    m.write({"shop.py": BUGGY})
+    assert "it timed out after 1 s" in m.cli("review", code=1).stdout
+
+
+def test_on_busy_cores_two_jobs_run_at_once_and_on_idle_ones_all_do(monkeypatch):
+    running, seen = set(), []
+
+    def job(number):
+        running.add(number)
+        seen.append(len(running))
+        time.sleep(0.03)
+        running.remove(number)
+        return number
+
+    monkeypatch.setattr(cores, "_has_idle_core", lambda: False)
+    assert cores.share([partial(job, n) for n in range(6)]) == list(range(6)) and max(seen) <= 2
+    monkeypatch.setattr(cores, "_has_idle_core", lambda: True)
+    all_there = threading.Barrier(6, timeout=30)
+    assert sorted(cores.share([all_there.wait] * 6)) == list(range(6))
+
+
+@pytest.mark.parametrize(
+    ("backend", "settings", "said", "unsaid"),
+    [
+        ("overlay", {}, "a loopback of its own", "cannot use a socket, not even"),
+        ("overlay", {"services": [SERVER]}, f"127.0.0.1: {PORT}", "build has been run"),
+        ("copy", {"prepare": "true"}, "in `$TMPDIR`, not in `/tmp`", "a loopback of its own"),
+        ("copy", {"services": [SERVER]}, "No script can run", "gets one minute"),
+    ],
+)
+def test_the_prompt_says_where_a_script_runs_on_this_machine(m, backend, settings, said, unsaid):
+    m.env["REVIEW_LOOP_WORKSPACE"] = backend
+    m.own_settings(**settings)
+    m.write({"shop.py": BUGGY})
+    m.cli("review", "--depth", "quick")
+    assert said in m.prompts[0] and unsaid not in m.prompts[0]
+    assert "may run the project's tests" not in m.prompts[0]
+
+
+def test_where_no_script_can_run_the_start_and_the_verdict_give_the_command(quick):
+    m = quick
+    m.stand_in("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
+    started = m.start()
+    m.write({"shop.py": BUGGY})
+    m.round()
+    for said in (started, m.let_go()):
+        assert re.search("No reproduction script can run.*uid map.*to mend that, .*`", said), said
+
+
+def test_where_codexs_sandbox_cannot_start_the_refusal_gives_the_command(m):
+    refusal = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1"
+    m.stand_in("codex", f'[ "$1" != sandbox ] && exec {CODEX} "$@"; {refusal}')
+    m.stand_in("bwrap", refusal)
+    assert re.search("sandbox cannot start.*to mend that, .*`", m.start())

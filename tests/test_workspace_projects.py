@@ -1,4 +1,4 @@
-"""Two rows of the table in docs/evidence.md. They need scripts/setup/workspaces.sh."""
+"""Some rows of the table in docs/evidence.md. They need scripts/setup/workspaces.sh."""
 
 import shlex
 
@@ -9,7 +9,14 @@ from support.model import shell
 from support.sample_projects import BUG, FIX, PROJECTS, RIGHT, become, observe, set_up
 
 
-@pytest.mark.parametrize("name", ["pytest, editable install", "vitest"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "pytest, editable install",
+        pytest.param("vitest", marks=pytest.mark.heavy),
+        "TypeScript, tests of an ignored `dist/`",
+    ],
+)
 def test_a_real_test_runner_gives_each_trees_own_result_on_both_back_ends(m, name):
     rows, runs = observe(m, PROJECTS[name])
     assert rows == {"overlay": RIGHT, "copy": RIGHT}, runs

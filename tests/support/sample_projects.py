@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .machine import TOOLS
-from .workspaces import Workspaces
+from .workspaces import NOBODY, Workspaces
 
 INSTALLED = TOOLS / "workspaces"
 START, BUG, FIX = "n + n", "n + 1", "n * 2"
-IGNORED = ".venv\nnode_modules\ntarget\n__pycache__\n.pytest_cache\n"
+IGNORED = ".venv\nnode_modules\ntarget\ndist\n__pycache__\n.pytest_cache\n"
 
 
 class Project(NamedTuple):
@@ -25,6 +25,7 @@ class Project(NamedTuple):
     source: str  # The file in which BODY stands for the function's body.
     files: dict
     needs_a_socket: bool = False  # On Linux, the sandbox of a copy forbids every use of one.
+    provisions: dict = {}  # These are the settings `prepare` and `services`.
 
 
 class Row(NamedTuple):
@@ -72,6 +73,16 @@ def _node(package):
         shutil.copytree(INSTALLED / package / "node_modules", m.root / "node_modules", True)
 
     return install
+
+
+def _django(m):
+    _editable("django", "psycopg", "psycopg-binary")(m)
+    postgres = Path(shutil.which("postgres") or INSTALLED / "postgres/bin/postgres").resolve()
+    # PostgreSQL refuses to run as root, so root hands it, and its data, to `nobody`.
+    switch = f"setpriv --reuid={NOBODY} --regid={NOBODY} --clear-groups"
+    hand_over = f"cd /; exec {switch}" if os.geteuid() == 0 else "exec"
+    for name in ("initdb", "postgres"):
+        m.stand_in(name, f'{hand_over} {postgres.parent / name} "$@"')
 
 
 def _go(m):
@@ -139,6 +150,39 @@ func TestDouble(t *testing.T) {
 }
 """
 
+POSTGRES_PORT = free_port()
+POSTGRES = {
+    "command": '[ -d "$TMPDIR/pg" ] || initdb -N -A trust -U postgres "$TMPDIR/pg"; '
+    f'exec postgres -D "$TMPDIR/pg" -F -k "" -p {POSTGRES_PORT}',
+    "port": POSTGRES_PORT,
+}
+_DJANGO = {
+    "pyproject.toml": _PYPROJECT,
+    _SUMS: _PYTHON[_SUMS],
+    "src/sums/settings.py": f"""INSTALLED_APPS = ["django.contrib.contenttypes", "django.contrib.auth"]
+ENGINE = "django.db.backends.postgresql"
+DATABASE = dict(ENGINE=ENGINE, NAME="postgres", USER="postgres", HOST="127.0.0.1")
+DATABASES = dict(default=dict(DATABASE, PORT={POSTGRES_PORT}))
+""",
+    # It uses the database that `prepare` has migrated, and fails on a row that another run left.
+    "test_sums.py": """import os, unittest
+import django
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "sums.settings"
+django.setup()
+from django.contrib.auth.models import Group
+from sums import double
+
+class Sums(unittest.TestCase):
+    def test_double(self):
+        Group.objects.create(name=double(3))
+        self.assertEqual(Group.objects.get().name, "6")
+""",
+}
+_DIST_TEST = """const assert = require("node:assert");
+require("node:test")("double", () => assert.equal(require("./dist/sums").double(3), 6));
+"""
+
 PROJECTS = {
     "pytest, editable install": Project(_editable("pytest"), ".venv/bin/pytest -q", _SUMS, _PYTHON),
     "FastAPI's TestClient": Project(
@@ -181,6 +225,29 @@ PROJECTS = {
             "check.ts": 'import { double } from "./sums";\nif (double(3) !== 6) throw "wrong";\n',
         },
         needs_a_socket=True,
+    ),
+    "TypeScript, tests of an ignored `dist/`": Project(
+        _node("typescript"),
+        "node --test sums.test.js",
+        "sums.ts",
+        {
+            "package.json": "{}",
+            "tsconfig.json": '{"compilerOptions": {"outDir": "dist", "lib": ["es5"]}}',
+            "sums.ts": _TYPESCRIPT,
+            "sums.test.js": _DIST_TEST,
+        },
+        provisions={"prepare": "npx tsc"},
+    ),
+    "Django on PostgreSQL": Project(
+        _django,
+        ".venv/bin/python -m unittest",
+        _SUMS,
+        _DJANGO,
+        needs_a_socket=True,
+        provisions={
+            "prepare": ".venv/bin/django-admin migrate --settings sums.settings",
+            "services": [POSTGRES],
+        },
     ),
     "Go": Project(
         _go,
@@ -230,9 +297,12 @@ def observe(m, project, timeout=60):
 
     def try_live_and(other_tree, expected):
         # The person's own run leaves every cache warm, with the live code in it.
-        m.run("bash", "-c", script, code=expected)
+        if "services" not in project.provisions:
+            build = project.provisions.get("prepare", "")
+            m.run("bash", "-c", f"{build}\n{script}", code=expected)
+        more = {"timeout": timeout, **project.provisions}
         for name, workspaces in backends.items():
-            both = [workspaces.command(script, on, timeout=timeout) for on in (None, other_tree)]
+            both = [workspaces.command(script, on, **more) for on in (None, other_tree)]
             runs[name] += workspaces.together(*both)
 
     set_up(m, project)

@@ -22,7 +22,7 @@ from .. import files, processes
 from ..git.command import GitError
 from ..workspace.bubblewrap import Bubblewrap
 from ..workspace.terms import NoResult
-from ..workspace.tree import Tree
+from ..workspace.tree import Tree, as_it_is
 from . import codex_failures, codex_flags, codex_places, codex_sandbox
 from .codex_events import Events, ForbiddenError
 from .codex_flags import Flag
@@ -99,7 +99,8 @@ def ask(request: Request) -> Response:
     with _once:
         if failure := _obstacle_beside(request.folder):
             return Response(failure=failure)
-    with codex_places.beside(request.folder, request.scratch) as place:
+    tree = tree or as_it_is(request.folder)
+    with codex_places.beside(request.folder, tree, codex.version, request.scratch) as place:
         return _ask_at(place, request, codex)
 
 
@@ -146,7 +147,7 @@ def _flags(place: Place, request: Request) -> list[Flag]:
         Flag("--output-schema", f"{place.inside}/schema.json"),
         Flag("--output-last-message", f"{place.inside}/answer"),
     ]
-    if not place.is_workspace:
+    if not codex_flags.leaves_the_sandbox_to_us():
         flags.append(codex_flags.sandbox_mode())
     for number, image in enumerate(request.images, 1):
         # The prompt names an image by its path, so that has to be the same from call to call.

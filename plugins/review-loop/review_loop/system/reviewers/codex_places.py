@@ -17,6 +17,7 @@ from ...core.answers import Failure
 from ...core.vocabulary import Cause, Program
 from ...text.messages import say
 from .. import files, processes
+from ..secrets import key_files
 from ..workspace import bubblewrap, choice, copy_tools, privacy, probe, remedies
 from ..workspace.bubblewrap import Bubblewrap
 from ..workspace.scratch import scratch
@@ -47,8 +48,13 @@ def _codex() -> str:
 
 
 @contextmanager
-def beside(folder: str, work: str) -> Iterator[Place]:
-    """The reviewer works in `work`, the one place where it can write."""
+def beside(folder: str, tree: Tree, version: tuple[int, ...], work: str) -> Iterator[Place]:
+    """The reviewer reads `tree` in `folder`, and can write only in `work`."""
+    sandbox = list(codex_sandbox.ONLY_SCRATCH)
+    if codex_flags.leaves_the_sandbox_to_us():
+        keys = [f"{at}/{path}" for at in (tree.root, folder) for path in key_files(tree.root)]
+        hidden = privacy.hidden(tree._replace(private=(*tree.private, *keys)))
+        sandbox = codex_sandbox.profile([work], codex_sandbox.deniable(hidden, version))
     with scratch(folder) as private:
         copy_tools.add_mktemp(private.path("bin"))
         path = os.pathsep.join([private.path("bin"), *os.get_exec_path()])
@@ -57,7 +63,7 @@ def beside(folder: str, work: str) -> Iterator[Place]:
             is_workspace=False,
             codex=[_codex()],
             env={**environment(work), **private.mark, "PATH": path},
-            settings=[*codex_sandbox.ONLY_SCRATCH, *codex_sandbox.shell_environment(work, {})],
+            settings=[*sandbox, *codex_sandbox.shell_environment(work, {})],
             shared=private.folder,
             inside=private.folder,
         )
@@ -148,7 +154,7 @@ def bubblewrap_for(root: str) -> Bubblewrap | None:
 @cache
 def obstacle_beside(folder: str) -> Failure | None:
     """Codex answers even where its sandbox cannot start."""
-    fault = _fault(folder, partial(beside, folder), f"exit {probe.FINISHED}")
+    fault = _fault(folder, partial(beside, folder, as_it_is(folder), ()), f"exit {probe.FINISHED}")
     if not fault:
         return None
     managed_network = say("workspace-managed-network")
@@ -165,7 +171,8 @@ def _fault(
 ) -> probe.Fault | None:
     def run_script(script: str) -> processes.Finished:
         with scratch(root) as work, place_for(work.folder) as place:
-            mode = [] if place.is_workspace else ["sandbox_mode=workspace-write"]
+            is_ours = codex_flags.leaves_the_sandbox_to_us()
+            mode = [] if is_ours else ["sandbox_mode=workspace-write"]
             flags = codex_sandbox.as_flags([*mode, *place.settings])
             command = [*codex_sandbox.unless_networked(), "/bin/sh", "-c", script]
             argv = [*place.codex, "sandbox", *flags, "--", *command]

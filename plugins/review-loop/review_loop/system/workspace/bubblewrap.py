@@ -86,6 +86,9 @@ def command_line(
         else:
             words += _beside_a_mount(step, copies + step.path.removeprefix(root), is_first_run)
     words += [*_hiding(access.hidden, scratch), "--chdir", root, "--"]
+    if os.geteuid() == 0:  # An overlay's top gets a new mode, which would shut other users out.
+        opening = f"chmod 1777 /tmp /var/tmp {TEMPORARY} 2>/dev/null"
+        words += ["/bin/sh", "-c", f'{opening}; exec "$@"', "sh"]
     if tree.differs and is_first_run:
         staging.stage(tree, scratch.path(SHARED, "stage"), time.time_ns())
         rewrite = shlex.join(programs.command_line("rewrite", f"{INSIDE}/stage", root))
@@ -124,8 +127,10 @@ def _isolation(access: Access) -> list[str]:
     if access.processes:
         return [*words, "--bind", "/proc", "/proc"]
     words += ["--new-session", "--unshare-pid", "--proc", "/proc"]
-    if is_root:  # Root needs no capability to change the kernel's settings.
-        words += ["--ro-bind", "/proc/sys", "/proc/sys"]
+    if is_root:
+        # Root needs no capability to change the kernel's settings, and needs one to stop a service
+        # that runs as another user.
+        words += ["--ro-bind", "/proc/sys", "/proc/sys", "--cap-add", "CAP_KILL"]
     return words
 
 
