@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the tests of the page review need into .tools/browser/. Usage: browser.sh [next]
+# Installs what the tests on web projects need into .tools/browser/. Usage: browser.sh [next]
 #   next  also the Next.js app's packages, for the tests marked `heavy`
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -30,4 +30,5 @@ fi
 
 packages plugins/review-loop/review_loop/data/browser/package.json drivers
 packages tests/support/apps/vite/package.json vite
+packages tests/support/apps/biome/package.json biome
 [[ ${1:-} != next ]] || packages tests/support/apps/next/package.json next

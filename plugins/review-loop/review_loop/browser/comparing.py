@@ -152,7 +152,7 @@ class Comparison:
 
 
 def _sentences(page: str, problems: Problems, counts: Counter[str]) -> list[str]:
-    by_kind = defaultdict(list)
+    by_kind: dict[str, list[str]] = defaultdict(list)
     for key, count in counts.items():
         kind, width, text = problems.told[key]
         detail = say(f"problem-{kind}", detail=one_line(text, MOST_TEXT))
