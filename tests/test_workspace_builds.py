@@ -84,7 +84,8 @@ def test_a_service_that_fails_is_no_result_and_a_timeout_stays_one(m):
     workspaces = Workspaces(m, "overlay")
     broken = {"command": "echo no such database; exit 1", "port": PORT}
     mortal = {**SERVER, "command": f"echo $$ >pid; {SERVER['command']}"}
-    exited, gone, slow, daemon = workspaces.together(
+    unbuilt, exited, gone, slow, daemon = workspaces.together(
+        workspaces.command("exit 42", services=[broken], prepare="echo refused; false"),
         workspaces.command("exit 42", services=[broken]),
         workspaces.command(
             f"kill $(cat pid); while {FETCH}; do :; done; exit 42", services=[mortal]
@@ -93,6 +94,7 @@ def test_a_service_that_fails_is_no_result_and_a_timeout_stays_one(m):
         workspaces.command(FETCH, services=[{**SERVER, "command": f"{SERVER['command']} &"}]),
     )
     assert exited.code == NO_RESULT and f"port {PORT} answered: no such database" in exited.out
+    assert unbuilt == (NO_RESULT, f"{exited.out}; and `prepare` failed: refused")
     assert gone.code == NO_RESULT and "stopped answering" in gone.out
     assert (slow.code, daemon.code) == (None, 0)
 

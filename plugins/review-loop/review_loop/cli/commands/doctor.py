@@ -129,7 +129,7 @@ def _workspace(project: Project) -> Iterator[Row]:
 
 
 def _browser(project: Project, preview: Check) -> Row:
-    from ...system import browser
+    from ... import browser
 
     if obstacle := browser.obstacle(project.root, preview.context):
         return Row("browser", Health.WARNING, obstacle)

@@ -79,7 +79,12 @@ def _with_services(
                 log = files.read(f"{shared}/{service.port}.log", 4096, from_end=True) or b""
                 output = last_words(log.decode("utf-8", "replace"), lines=4)
                 values = {"port": str(service.port), "output": output, "seconds": START_SECONDS}
-                raise NoResult(say(f"service-{fault}", **values))
+                cause = say(f"service-{fault}", **values)
+                if fault in ("exited", "silent") and finished.out:  # Only `prepare` runs then.
+                    cause = say(
+                        "prepare-failed-too", cause=cause, output=last_words(finished.out, 4)
+                    )
+                raise NoResult(cause)
     raise NoResult(say("workspace-unfinished", error=last_words(finished.out)))
 
 

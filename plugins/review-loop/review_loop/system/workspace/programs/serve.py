@@ -35,6 +35,7 @@ def main(folder: str, bash: str, script: str) -> int:
         Path(folder, "outcome").write_text(outcome)
         return code
 
+    faults = []
     with ExitStack() as running:
         for command, port in plan["services"]:
             if _answers(port):
@@ -42,9 +43,11 @@ def main(folder: str, bash: str, script: str) -> int:
             service = _start([bash, "-c", command], plan["root"], Path(folder, f"{port}.log"))
             running.callback(_stop, service, port)
             fault = _wait_for(service, port, is_postgres="postgres" in command or "pg_" in command)
+            if fault:
+                faults.append(f"{fault} {port}")
             # The app may be unable to start until `prepare` has done its work.
-            if fault and not plan["is_preparing"]:
-                return ended(f"{fault} {port}")
+            if faults and not plan["is_preparing"]:
+                return ended(faults[0])
         try:
             code = subprocess.call([bash, script], timeout=plan["timeout"])
         except subprocess.TimeoutExpired:
@@ -52,7 +55,7 @@ def main(folder: str, bash: str, script: str) -> int:
         for _, port in plan["services"]:
             if not plan["is_preparing"] and not _answers(port):
                 return ended(f"gone {port}")
-        return ended("ran", code if code >= 0 else 128 - code)
+        return ended(faults[0] if faults and code else "ran", code if code >= 0 else 128 - code)
 
 
 def _start(argv: list[str], root: str, log: Path) -> subprocess.Popen[bytes]:
