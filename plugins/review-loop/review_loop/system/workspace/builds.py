@@ -37,10 +37,11 @@ class Builds(ExitStack):
 
     def run(self, tree: Tree, command: Command, provisions: Provisions) -> Finished:
         """All output is in `out`. Raises NoResult where the outcome would not be about the tree."""
-        key = (tree.wanted, tree.live, tree.left_out, *tree.replaced.items())
+        files = (tree.wanted, tree.live, tree.left_out, *tree.replaced.items())
+        key = (files, provisions, command.trusted, command.unconfined)
         new: Future[Copy | Overlay] = Future()
         with self._lock:
-            built = self._built.setdefault((key, provisions, command.trusted), new)
+            built = self._built.setdefault(key, new)
         if built is new:
             try:
                 new.set_result(self._build(tree, command, provisions))
@@ -67,14 +68,14 @@ def _prepare(workspace: Copy | Overlay, provisions: Provisions, command: Command
     if workspace.tree.differs:
         # The tree's files are dated in the next second, and a build has to be newer than they are.
         time.sleep(1 - time.time() % 1)
-    step = Command(provisions.prepare, PREPARE_SECONDS, keep=command.keep)
+    step = Command(provisions.prepare, PREPARE_SECONDS, keep=command.keep, until=command.until)
     finished = workspace.run(step, ())
     if finished.code and provisions.services:
         # A service may need the build, and a migration needs a service, so both orders are tried.
         step = step._replace(trusted=command.trusted, unconfined=command.unconfined)
         finished = workspace.run(step, provisions.services)
     if finished.code is None:
-        raise NoResult(say("prepare-timed-out", seconds=PREPARE_SECONDS))
+        raise NoResult(say("prepare-timed-out", seconds=round(finished.seconds)))
     if finished.code:
         output = launch.last_words(finished.out, lines=6)
         raise NoResult(say("prepare-failed", code=str(finished.code), output=output))

@@ -79,8 +79,9 @@ class Copy:
     def _run(self, command: Command, services: Sequence[Service]) -> Finished:
         move = self._move
         env = {**privacy.environment(command), **(command.variables or {})}
-        if self._hides_live and (pointer := installs.editable_install(move, env, command.script)):
-            raise NoResult(say("workspace-leads-back", path=one_line(pointer)))
+        if self._hides_live or command.unconfined:
+            if pointer := installs.editable_install(move, env, command.script):
+                raise NoResult(say("workspace-leads-back", path=one_line(pointer)))
         env = copy_tools.environment(self._writable, move, env, command)
         command = command._replace(script=move.applied_to_script(command.script))
         services = [Service(move.applied_to_script(text), port) for text, port in services]
