@@ -123,6 +123,7 @@ def test_the_projects_build_runs_only_once_it_is_accepted(quick):
     report = m.json("review")
     assert report["findings"][0]["evidence"] == "claimed"
     assert "have not been accepted" in str(report)
+    assert "have not been accepted" in m.cli("doctor", code=None).stdout
     m.write({"shop.py": BUGGY + "\n"})
     [found] = m.json("review", "--trust")["findings"]
     assert (found["evidence"], found["introduced_by"]) == ("reproduced", "change")
@@ -201,3 +202,13 @@ def test_where_codexs_sandbox_cannot_start_the_refusal_gives_the_command(m):
     m.stand_in("codex", f'[ "$1" != sandbox ] && exec {CODEX} "$@"; {refusal}')
     m.stand_in("bwrap", refusal)
     assert re.search("sandbox cannot start.*to mend that, .*`", m.start())
+
+
+def test_a_loop_keeps_its_build_until_it_is_planned_again(quick):
+    m = quick
+    m.settings(prepare="true")
+    assert "have not been accepted" in m.start()
+    assert "No reproduction script" not in m.resume("--trust")
+    m.settings(prepare="make")
+    assert "has changed since the loop began" in m.resume("--trust")
+    assert "No reproduction script" not in m.resume("--replan")

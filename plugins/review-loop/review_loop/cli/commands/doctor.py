@@ -8,13 +8,17 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...core.settings import Check, Reviewer, Settings, Setup
+from ...core.loop import Loop, Task
+from ...core.settings import Check, Reviewer, Setup
+from ...core.trees import Scope, Snapshot
 from ...core.vocabulary import DEFAULT_HOST, MANIFEST, Executor, HostName, Program, Word
 from ...hosts import host_named
 from ...loop import configure, runner_script
 from ...parse.options import Options
 from ...render import headline
 from ...render.blocks import Block, Heading, Table
+from ...round import workspaces
+from ...round.site import Site
 from ...system import files, release, workspace
 from ...system.git.command import Git
 from ...system.history import History
@@ -59,23 +63,26 @@ def _examine(project: Project, host: HostName | None) -> Iterator[Row]:
     yield _git(project)
     yield (Row("jq", Health.OK) if files.which("jq") else Row("jq", Health.OK, say("doctor-no-jq")))
 
-    settings = Settings()
+    setup = Setup()
+    commands: dict[str, str] = {}
     checks: list[Check] = []
     try:
         layer = configure.layer_on_disk(project)
         default = host_named(host or DEFAULT_HOST).default_reviewer()
-        settings = configure.with_settings(Setup(), project, layer, {}, {}, default).settings
+        setup = configure.with_settings(setup, project, layer, {}, commands, default)
+        setup = configure.with_provisions(setup, project, layer, Options(), commands)
         checks = configure.todays_checks(project, layer, Options(), {})
         yield _checks(checks)
     except Refusal as refusal:
         yield Row("settings", Health.FAULT, str(refusal))
+    settings = setup.settings
     reviewers = (settings.reviewer, settings.fallback, settings.second_reviewer)
     for reviewer in dict.fromkeys(filter(None, reviewers)):
         try:
             yield from _reviewer(project, reviewer)
         except Refusal as refusal:
             yield Row("reviewer", Health.FAULT, str(refusal))
-    yield from _workspace(project)
+    yield from _workspace(Site(project, Git(project.root), commands), setup)
     for check in checks:
         if check.executor is Executor.BROWSER:
             yield _browser(project, check)
@@ -120,12 +127,15 @@ def _reviewer(project: Project, reviewer: Reviewer) -> Iterator[Row]:
         yield Row("login", Health.WARNING, say("doctor-login", login=say(f"login-{program}")))
 
 
-def _workspace(project: Project) -> Iterator[Row]:
-    choice = workspace.choose(project.root)
-    is_none = choice.backend is Backend.NONE
-    state = Health.WARNING if is_none else Health.OK
-    yield Row("sandbox", state, say("doctor-no-sandbox") if is_none else "")
-    yield Row("workspace", state, say(f"doctor-workspace-{choice.backend}", why=choice.why))
+def _workspace(site: Site, setup: Setup) -> Iterator[Row]:
+    loop = Loop("", site.project.root, "", Task(), Scope("", Snapshot()), setup=setup)
+    if cause := workspaces.obstacle(site, loop):
+        yield Row("sandbox", Health.WARNING, say("no-script-will-run", cause=cause))
+    else:
+        yield Row("sandbox", Health.OK)
+    backend, why = workspace.choose(site.project.root)
+    state = Health.WARNING if backend is Backend.NONE else Health.OK
+    yield Row("workspace", state, say(f"workspace-is-{backend}", why=why))
 
 
 def _browser(project: Project, preview: Check) -> Row:
