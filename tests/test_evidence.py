@@ -29,22 +29,13 @@ def after(m, code, step, reply="REV-001: fixed"):
 
 
 @pytest.mark.parametrize(
-    ("claim", "evidence", "blocks"),
-    [
-        ({"reproduction": "exit 42"}, "reproduced", True),
-        ({"reproduction": "exit 0"}, "not_reproduced", False),
-        ({"reproduction": "exit 0", "severity": "critical"}, "not_reproduced", True),
-        ({"reproduction": "exit 0", "title": "SQL injection"}, "not_reproduced", True),
-        ({"reproduction": "exit 1"}, "claimed", True),
-        ({"reproduction": None}, "claimed", True),
-    ],
+    ("script", "evidence"),
+    [("exit 42", "reproduced"), ("exit 0", "not_reproduced"), ("exit 1", "claimed")],
 )
-def test_the_scripts_exit_decides_the_evidence(m, claim, evidence, blocks):
-    m.reviewer(answer(finding(**claim)))
+def test_the_scripts_exit_decides_the_evidence_and_clears_nothing(m, script, evidence):
+    m.reviewer(answer(finding(reproduction=script)))
     m.first_round()
-    report = m.report()
-    assert [(f["evidence"], f["blocks"]) for f in report["findings"]] == [(evidence, blocks)]
-    assert blocks or "1 not reproduced" in report["headline"]
+    assert [(f["evidence"], f["blocks"]) for f in m.report()["findings"]] == [(evidence, True)]
 
 
 def test_a_script_starts_in_the_root_and_leaves_nothing(m):
@@ -76,7 +67,7 @@ def test_claude_sees_the_script_and_its_output_and_is_asked_for_a_test(m):
 
 def test_42_then_0_proves_the_fix_and_a_relapse_reopens_it(m):
     reproduced(m)
-    assert after(m, FIXED, answer()) == ("resolved", "fix_proven")
+    assert after(m, FIXED, answer(rule={"REV-001": "resolved"})) == ("resolved", "fix_proven")
     assert after(m, BUGGY + "# again\n", answer()) == ("open", "reproduced")
 
 

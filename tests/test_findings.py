@@ -5,7 +5,7 @@ import pytest
 
 from support.answers import BUGGY, answer, by_lens, finding
 from support.machine import PLUGIN, RUNNER
-from support.model import shell
+from support.model import Fail
 
 OLD = "".join(f"def old_{n}():\n    return {n} / 0\n\n\n" for n in range(10))
 CALLER = "from shop import total\n\nprint(total([1]))\n"
@@ -75,14 +75,44 @@ def test_deleted_code_broken_callers_and_missing_things_count_as_touched(m):
     assert [found["blocks"] for found in report["findings"]] == [True, True, True]
 
 
-def test_two_lenses_on_one_defect_give_one_finding_and_two_defects_on_one_line_stay_two(m):
+@pytest.mark.parametrize("works", [True, False])
+def test_the_reviewer_merges_two_lenses_and_if_that_call_fails_nothing_is_merged(m, works):
     reworded = finding(title="Division by zero lets a caller crash the shop", severity="critical")
-    other = finding(title="Result loses cents", problem="Floats round badly.", severity="low")
-    m.model.codex = by_lens(change=answer(finding()), security=answer(reworded, other))
+    same = answer(earlier=[{"id": "REV-002", "status": "open", "same_as": "REV-001"}])
+    merge = same if works else Fail(500)
+    m.model.codex = by_lens(change=answer(finding()), security=answer(reworded), merge=merge)
     m.write({"shop.py": BUGGY, "auth.py": "a = 1\n"})
-    first, second = m.json("review")["findings"]
-    assert (first["severity"], first["lenses"]) == ("critical", ["change", "security"])
-    assert reworded["title"] in first["also"][0] and second["title"] == other["title"]
+    report = m.json("review", "--max-calls", "2", code=1)
+    found = [(each["severity"], each["lenses"]) for each in report["findings"]]
+    if works:
+        assert found == [("critical", ["change", "security"])]
+    else:
+        assert found == [("high", ["change"]), ("critical", ["security"])]
+    assert any("listed twice" in note for note in report["notes"]) != works
+    assert report["reason"] is None
+
+
+def test_when_one_call_has_all_the_findings_nothing_is_merged(m):
+    m.model.codex = by_lens(change=answer(finding(), finding(title="Another")))
+    m.write({"shop.py": BUGGY, "auth.py": "a = 1\n"})
+    assert len(m.json("review")["findings"]) == 2 and m.lenses == ["change", "security"]
+
+
+def test_advice_gets_no_script_blocks_nothing_and_is_no_work_for_the_author(m):
+    m.reviewer(answer(finding(kind="advice", severity="critical", reproduction="exit 42")))
+    printed = m.first_round()
+    [found] = m.report()["findings"]
+    assert (found["kind"], found["blocks"], found["scripts"]) == ("advice", False, [])
+    assert "REV-001" not in printed and "Nothing blocks" in printed
+    assert found["title"] in m.cli("show").stdout
+    message = m.let_go()
+    assert "Passed" in message and "REV-001" not in message
+
+
+def test_show_gives_a_script_that_did_not_run(m):
+    m.stand_in("bwrap", "exit 1")
+    review(m, finding(reproduction="echo THE SCRIPT"))
+    assert "echo THE SCRIPT" in m.cli("show", "REV-001").stdout
 
 
 @pytest.mark.parametrize(("level", "verdict"), [("high", "passed"), ("medium", "changes_needed")])
@@ -92,13 +122,13 @@ def test_block_on_decides_and_the_reviewers_prose_does_not(m, level, verdict):
     assert m.json("review", "--block-on", level)["verdict"] == verdict
 
 
-@pytest.mark.codex
 def test_the_runners_output_fits_the_bash_tool_and_ends_with_the_next_step(m):
     many = [finding(title=f"Defect {n}", problem="word " * 900) for n in range(200)]
-    m.reviewer(*[shell("true " + "x" * 300)] * 40, answer(*many))
+    m.reviewer(answer(*many))
     m.to_first_block("--check", "seq 100000; false")
     output = m.run(*RUNNER.split()).stdout
-    assert len(output) <= 25_000 and "[REV-001]" in output and "more in the report" in output
+    assert len(output) <= 25_000 and "[REV-001]" in output
+    assert "more block, and must be addressed too. Read each in full in the report" in output
     assert output.rstrip().endswith('"<id>: left, <why>".')
     assert "[REV-200]" in m.read(m.report()["report_file"])
 

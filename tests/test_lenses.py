@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.answers import BUGGY, answer, by_lens, finding
+from support.answers import BUGGY, answer, by_lens, finding, lens_of
 from support.gate import Gate
 
 NEXT_APP = {"web/package.json": '{"dependencies": {"next": "16"}}', "api/package.json": "{}"}
@@ -154,3 +154,23 @@ def test_a_change_cannot_rewrite_its_own_settings(m):
     )
     report = m.json("review", code=1)
     assert "itself part of the change" in report["notes"][0] and not report["skipped"]
+
+
+def test_each_extra_lens_is_told_what_the_others_cover_and_the_change_lens_is_not(m):
+    m.commit({".review-loop/lenses/money.md": "Watch the cents."})
+    lenses_for(m, {"auth.css": "a {}\n" * 400})
+    told = {}
+    for request in m.model.codex_requests:
+        others = request.prompt.partition("# Keep to your subject")[2].partition("Report every")[0]
+        told[lens_of(request)] = {
+            line[2:].split(":")[0] for line in others.split("\n") if "- " in line
+        }
+    every = {"change", "design", "money", "security", "ux"}
+    assert told == {name: every - {name} if name != "change" else set() for name in every}
+
+
+def test_the_triage_line_agrees_with_the_calls_made(m):
+    m.model.codex = by_lens(change=answer(wants_security=True))
+    lenses_for(m, {"shop.py": BUGGY})
+    shown = m.cli("show").stdout
+    assert "One was made because" in shown and "Did not fire" not in shown

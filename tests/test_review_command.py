@@ -111,7 +111,7 @@ def test_a_terminal_shows_live_progress_code_and_colour(m, no_colour):
     ) as screen:
         screen.wait_for("running: change 1s")
         gate.open()
-        screen.wait_for("Reviewer calls")
+        screen.wait_for("Next: fix what blocks")
         assert "running:" not in screen.text()
         assert "shop.py:6" in screen.text() and "5 def mean(prices):" in screen.text()
         assert ("\x1b[31m" in screen.text("-e")) == (not no_colour)

@@ -75,8 +75,8 @@ def test_a_claim_that_is_made_again_reopens_its_finding(story):
 
 def test_a_finding_that_reopens_is_shown_in_the_words_that_reopened_it(story):
     story.edit("B").review(ruling("REV-001", "resolved"))
-    story.edit("C").review(claim("Overflow of the tax", problem="New."))
-    story.edit("D").review(claim("Overflow of a tax"), ruling("REV-001", "open"))
+    story.edit("C").review(claim("Overflow of the tax", problem="New.", same_as="REV-001"))
+    story.edit("D").review(claim("Overflow of a tax", same_as="REV-001"), ruling("REV-001", "open"))
     assert (story.finding().claim.title, story.finding().status) == ("Overflow of the tax", "open")
     assert ledger.other_wordings(story.finding()) == ["Overflow: ", "Overflow of a tax: "]
 
@@ -94,16 +94,15 @@ def test_the_reviewer_says_which_finding_a_claim_repeats(story):
 @pytest.mark.parametrize(
     ("second", "count"),
     [
-        (claim("Overflow of the sum"), 1),
-        (claim("Overflow", line=4, quote="x"), 1),
-        (claim("Overflow", line=5, quote="x"), 2),
+        (claim(severity="low", fix="Another."), 1),
+        (claim("Overflow of the sum", quote="Overflow"), 2),
+        (claim(problem="Another."), 2),
+        (claim(line=4), 2),
         (claim("Overflow", file="other.py"), 2),
         (claim("Leaks cards", quote="Overflow"), 2),
-        (claim("Overflow in the sum of many big prices", line=3, quote="Overflow"), 1),
-        (claim("Overflow in the sum of many big prices", line=3, quote="x"), 2),
     ],
 )
-def test_lenses_side_by_side_agree_by_place_and_wording(second, count):
+def test_code_joins_only_claims_that_are_identical(second, count):
     story = Story().edit("A")
     story.begin()
     story.answer(claim())
@@ -114,17 +113,6 @@ def test_lenses_side_by_side_agree_by_place_and_wording(second, count):
 def test_two_claims_in_one_answer_are_two_findings(story):
     story.edit("B").review(claim(), claim(problem="Another."))
     assert len(story.findings) == 2
-
-
-def test_a_finding_has_its_first_wording_and_its_gravest_severity():
-    story = Story().edit("A")
-    story.begin()
-    story.answer(claim(severity="low", problem="first"))
-    story.answer(claim("Overflow again", "critical", problem="second"), lens="security")
-    story.answer(claim(severity="medium"), lens="design")
-    found = story.finding()
-    assert (found.claim.title, found.claim.problem) == ("Overflow", "first")
-    assert (found.claim.severity, found.lenses) == ("critical", ("change", "security", "design"))
 
 
 def test_an_answer_is_entered_once_on_a_tree():
@@ -145,10 +133,29 @@ def test_an_answer_that_is_used_again_on_another_tree_closes_nothing_there(story
     ] == ["Entered"]
 
 
-def test_a_dismissal_lasts_until_its_code_changes(story):
+def test_a_dismissal_lasts_until_the_finding_is_raised_again_on_changed_code(story):
     story.dismiss("REV-001")
     assert story.edit("B").review(claim()).finding().status == "dismissed"
-    assert story.edit("C", rewrites=["Overflow"]).finding().status == "open"
+    assert story.edit("C", rewrites=["Overflow"]).review().finding().status == "dismissed"
+    story.edit("D", rewrites=["Overflow"]).review(claim(same_as="REV-001", code="other lines"))
+    assert statuses(story) == [("REV-001", "open")]
+
+
+def test_a_dismissal_never_covers_another_defect_on_its_line(story):
+    story.dismiss("REV-001")
+    story.edit("B").review(claim("Overflow of every user's sum", quote="Overflow", code="Overflow"))
+    assert statuses(story) == [("REV-001", "dismissed"), ("REV-002", "open")]
+
+
+def test_the_same_words_about_another_function_are_another_finding(story):
+    for name, fixed in (("B", "REV-001"), ("C", "REV-002")):
+        story.edit(name).review(ruling(fixed, "resolved"), claim(code=f"function {name}"))
+    assert [status for _, status in statuses(story)] == ["resolved", "resolved", "open"]
+
+
+def test_an_open_finding_that_is_repeated_word_for_word_after_an_edit_keeps_its_id(story):
+    story.edit("B", rewrites=["Overflow"]).review(claim(line=3, code="edited lines"))
+    assert statuses(story) == [("REV-001", "open")]
 
 
 def test_a_dismissal_never_covers_a_graver_claim(story):
@@ -186,6 +193,7 @@ def test_a_dismissal_after_the_ending_leaves_that_verdict_and_counts_from_then(s
         (claim(severity="medium"), "open"),
         (claim("Leaks cards", code="Overflow"), "open"),
         (claim(code="the same words about other lines"), "open"),
+        (claim("Overflow of the sum", quote="Overflow", code="Overflow"), "open"),
     ],
 )
 def test_a_dismissal_from_an_earlier_loop_holds_for_the_same_claim(story, dismissed, status):
@@ -193,6 +201,13 @@ def test_a_dismissal_from_an_earlier_loop_holds_for_the_same_claim(story, dismis
     story.observe(*entry.inherited(story.loop, earlier))
     assert story.finding().status == status
     assert entry.inherited(story.loop, earlier) == []
+
+
+def test_the_reviewer_says_which_earlier_dismissal_a_claim_repeats():
+    dismissed = claim("In other words")
+    story = Story().edit("A").review(claim(same_as=entry.id_of_dismissed(dismissed)), claim("Leak"))
+    story.observe(*entry.inherited(story.loop, [Dismissal("REV-002", "known", dismissed)]))
+    assert statuses(story) == [("REV-001", "dismissed"), ("REV-002", "open")]
 
 
 def test_a_dismissed_finding_is_passed_over_in_the_search_for_a_claims_finding(story):

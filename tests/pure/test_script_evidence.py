@@ -2,7 +2,9 @@
 
 import pytest
 
-from review_loop.core import agenda, entry
+from review_loop.core import agenda, blocking, entry
+from review_loop.core.evidence import name_of
+from review_loop.core.observations import ScriptRun
 from support.story import Story, claim, ruling
 
 
@@ -100,7 +102,7 @@ def test_every_script_is_heard_and_any_42_stands():
     story.answer(claim(script="second"), lens="design")
     story.script("first", A=0, B=0)
     story.script("second", A=42, B=42)
-    assert story.finding().evidence == "reproduced" and not agenda.to_hear(story.loop)
+    assert story.finding().evidence == "reproduced" and not agenda.for_second_look(story.loop)
     assert story.edit("B").review(ruling("REV-001", "resolved")).blockers == ["REV-001"]
 
 
@@ -113,51 +115,75 @@ def test_a_fix_is_proven_only_when_every_script_that_showed_it_exits_0():
 
 
 @pytest.mark.parametrize("code", [0, 1, None])
-def test_a_script_that_does_not_exit_42_goes_back_once_and_clears_nothing_before(code):
+def test_a_script_that_does_not_exit_42_goes_back_once_and_clears_nothing(code):
     story = raised()
     story.script("s", A=code)
-    assert story.blockers == [each.id for each in agenda.to_hear(story.loop)] == ["REV-001"]
+    assert story.blockers == [each.id for each in agenda.for_second_look(story.loop)] == ["REV-001"]
     story.second_look()
-    assert not agenda.to_hear(story.loop)
-    assert story.exemption() == ("refuted" if code == 0 else None)
-
-
-@pytest.mark.parametrize(("code", "exemption"), [(42, None), (1, None), (0, "refuted")])
-def test_a_second_script_takes_the_place_of_the_first(code, exemption):
-    story = raised()
-    story.script("s", A=0)
-    story.second_look(ruling("REV-001", "open", script="better"))
-    story.script("better", A=code)
-    assert story.exemption() == exemption and not agenda.to_hear(story.loop)
-
-
-def test_a_reviewer_that_stands_by_a_finding_with_no_script_keeps_it_blocking():
-    story = raised()
-    story.script("s", A=0)
-    story.second_look(ruling("REV-001", "open"))
+    assert not agenda.for_second_look(story.loop)
     assert story.blockers == ["REV-001"]
 
 
 @pytest.mark.parametrize(
-    "fields",
-    [
-        {"severity": "critical"},
-        {"about_security": True},
-        {"title": "SQL injection"},
-    ],
+    ("code", "evidence"), [(42, "reproduced"), (1, "claimed"), (0, "not_reproduced")]
 )
-def test_a_script_never_clears_a_critical_or_a_security_finding(fields):
-    story = raised(**fields)
+def test_a_second_script_takes_the_place_of_the_first(code, evidence):
+    story = raised()
     story.script("s", A=0)
+    story.second_look(ruling("REV-001", "open", script="better"))
+    story.script("better", A=code)
+    assert (story.finding().evidence, story.blockers) == (evidence, ["REV-001"])
+    assert not agenda.for_second_look(story.loop)
+
+
+@pytest.mark.parametrize(("status", "blockers"), [("open", ["REV-001"]), ("withdrawn", [])])
+def test_after_exit_0_the_reviewer_decides(status, blockers):
+    story = raised()
+    story.script("s", A=0)
+    story.second_look(ruling("REV-001", status))
+    assert story.blockers == blockers
+
+
+def test_a_script_that_timed_out_goes_back_and_one_that_could_not_start_does_not():
+    for seconds, goes_back in ((60, True), (0, False)):
+        story = raised()
+        name = name_of(story.finding().scripts.counting[0])
+        story.observe(ScriptRun(name, "A", None, no_result="a cause", seconds=seconds))
+        assert bool(agenda.for_second_look(story.loop)) == goes_back
+
+
+def test_a_proven_fix_that_the_reviewer_passes_over_stays_open_and_goes_back_once(story):
+    story.script("s", B=0, C=0)
+    story.edit("B").review()
+    assert story.blockers == [each.id for each in agenda.for_second_look(story.loop)] == ["REV-001"]
     story.second_look()
+    assert story.blockers == ["REV-001"] and not agenda.for_second_look(story.loop)
+    story.edit("C").begin()
     assert story.blockers == ["REV-001"]
+    story.answer(ruling("REV-001", "resolved"))
+    assert (story.finding().status, story.finding().evidence) == ("resolved", "fix_proven")
 
 
-def test_the_reviewer_and_no_word_list_says_what_is_about_security():
-    story = raised(title="Password field loses focus", about_security=False)
-    story.script("s", A=0)
-    story.second_look()
-    assert story.exemption() == "refuted"
+def test_a_ruling_from_before_a_relapse_closes_nothing_after_it(story):
+    story.script("s", B=0, C=42, D=0)
+    story.edit("B").review(ruling("REV-001", "resolved"))
+    story.edit("C").review()
+    assert story.edit("D").review().blockers == ["REV-001"]
+
+
+@pytest.mark.parametrize(("code", "exemption"), [(42, None), (0, "late"), (1, "late")])
+def test_a_late_finding_blocks_once_it_is_reproduced(story, code, exemption):
+    story.edit("B").review(claim("Leak", script="leak", line=50, caused_by_fix=False))
+    story.script("leak", A=code, B=code, start=1)
+    assert story.exemption("REV-002") == exemption
+    assert len(blocking.late_claims(story.loop)) == bool(exemption)
+
+
+@pytest.mark.parametrize("fields", [{"caused_by_fix": False}, {"place": "not_found"}])
+def test_a_finding_that_blocks_for_its_script_does_not_stop_when_that_exits_0(fields):
+    story = Story().edit("A").review().edit("B").review(claim(script="s", **fields))
+    story.script("s", B=42, C=0)
+    assert story.blockers == story.edit("C").review().blockers == ["REV-001"]
 
 
 @pytest.mark.parametrize(
@@ -167,11 +193,11 @@ def test_the_reviewer_and_no_word_list_says_what_is_about_security():
 def test_a_stuck_script_is_replaced_only_by_one_that_tells_the_trees_apart(story, old, new, status):
     story.script("s", B=42)
     story.edit("B").review(ruling("REV-001", "resolved"))
-    assert [each.id for each in agenda.to_hear(story.loop)] == ["REV-001"]
+    assert [each.id for each in agenda.for_second_look(story.loop)] == ["REV-001"]
     story.second_look(ruling("REV-001", "resolved", script="better"))
     assert {("better", "A"), ("better", "B")} <= set(owed(story))
     story.script("better", A=old, B=new)
-    assert story.finding().status == status and not agenda.to_hear(story.loop)
+    assert story.finding().status == status and not agenda.for_second_look(story.loop)
 
 
 @pytest.mark.parametrize(
@@ -219,11 +245,11 @@ def test_a_follow_ups_defect_is_not_blamed_on_the_reviews_fixes():
     assert (story.finding().introduced_by, story.blockers) == ("change", [])
 
 
-def test_a_refuted_finding_blocks_on_a_tree_where_its_script_exits_42():
+def test_a_finding_that_was_not_reproduced_is_on_a_tree_where_its_script_exits_42():
     story = raised()
     story.script("s", A=0, B=42)
     story.second_look()
-    assert story.edit("B").review().blockers == ["REV-001"]
+    assert story.edit("B").review().finding().evidence == "reproduced"
 
 
 def test_a_second_look_that_did_not_read_everything_is_no_hearing():
@@ -248,5 +274,5 @@ def test_the_script_that_is_shown_is_the_one_that_still_reproduces():
     story.answer(claim(script="second"), lens="design")
     story.script("first", A=42, B=0)
     story.script("second", A=0, B=42)
-    script, run = story.finding().trial.telling("B")
+    script, run = story.finding().scripts.best_on("B")
     assert (script.source.text, run.exit_code) == ("second", 42)

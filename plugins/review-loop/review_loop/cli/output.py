@@ -13,7 +13,10 @@ from ..render import report, terminal
 from ..render.blocks import Block
 from ..system.files import width_of
 from ..text.messages import Refusal
+from ..text.safe import clean
 from .main import Printed
+
+ROWS_OF_A_RUN = 6  # The runner prints its own next steps under the report of a live loop.
 
 
 def of_data(data: object, blocks: Sequence[Block], form: str, code: int = 0) -> Printed:
@@ -31,20 +34,42 @@ def of_data(data: object, blocks: Sequence[Block], form: str, code: int = 0) -> 
 
 
 def of_loop(loop: Loop, form: str, code: int = 0, **more: object) -> Printed:
-    """Its report. JSON also gets the fields in `more`."""
-    data = report.build(loop)
+    """Its report, which as text is the short one. JSON also gets the fields in `more`."""
     if form == "json":
-        return of_data({**more, **data}, (), form, code)
+        return of_data({**more, **report.build(loop)}, (), form, code)
     if form == "sarif":
         from ..render import sarif
         from ..system.release import version
 
-        return of_data(sarif.render(data, version()), (), "json", code)
-    from ..render import document
-
+        return of_data(sarif.render(report.build(loop), version()), (), "json", code)
     if form == "markdown":
-        return of_data(data, document.for_a_page(data), form, code)
+        from ..render import document
+
+        return of_data(None, document.for_a_page(report.build(loop)), form, code)
+    return Printed(_for_a_terminal(loop, is_whole=False), code, is_clean=True)
+
+
+def whole_report(loop: Loop, form: str) -> Printed:
+    if form in ("json", "sarif", "markdown"):
+        return of_loop(loop, form)
+    return Printed(_for_a_terminal(loop, is_whole=True), is_clean=True)
+
+
+def _for_a_terminal(loop: Loop, is_whole: bool) -> str:
+    from ..render import document, next_steps, screen
+
+    data = report.build(loop)
     for finding in data["findings"]:  # So that an editor can open `file:line` from this folder.
         if finding["file"] and finding["place"] is not Place.NOT_FOUND:
             finding["file"] = os.path.relpath(os.path.join(loop.root, finding["file"]))
-    return of_data(data, document.for_a_terminal(data), form, code)
+            for place in finding["places"]:
+                place["file"] = os.path.relpath(os.path.join(loop.root, place["file"]))
+    colour, width = terminal.wants_colour(sys.stdout.isatty(), os.environ), width_of(sys.stdout)
+    body = terminal.render([document.title(data), *document.body(data, is_whole)], colour, width)
+
+    rows = os.get_terminal_size(sys.stdout.fileno()).lines if width else 0
+    rows = (rows or 24) - 1  # The shell's prompt takes one.
+    if loop.has_author and not loop.ending:
+        rows -= ROWS_OF_A_RUN
+    steps = [clean(step) for step in next_steps.for_person(loop)]
+    return f"{body}\n\n{screen.last(data, steps, colour, width, rows)}"

@@ -41,6 +41,10 @@ class Scripts:
     def run(self, script: Script, key: str) -> ScriptRun | None:
         return self._runs.get(name_of(script), {}).get(key)
 
+    def latest_run(self, script: Script, key: str) -> ScriptRun | None:
+        """Its run on this tree, or else on the tree that it was written for."""
+        return self.run(script, key) or self.run(script, script.raised_on.key)
+
     def _exit(self, script: Script, key: str) -> int | None:
         run = self.run(script, key)
         return run.exit_code if run else None
@@ -102,14 +106,14 @@ class Scripts:
         return None
 
     def best_on(self, key: str) -> tuple[Script | None, ScriptRun | None]:
-        """The script that says most about this tree, and its run there or on its own tree."""
+        """The script that says most about this tree, with its latest run."""
         if not self.counting:
             return None, None
         script = max(
             self.counting,
             key=lambda each: (self._exit(each, key) == DEFECT_PRESENT, self._has_reproduced(each)),
         )
-        return script, self.run(script, key) or self.run(script, script.raised_on.key)
+        return script, self.latest_run(script, key)
 
     def not_shown_yet(self) -> list[Script]:
         """The scripts that ran, never showed the defect, and have not gone back to the reviewer."""
@@ -121,7 +125,8 @@ class Scripts:
         waiting = []
         for script in self.counting:
             run = self.run(script, script.raised_on.key)
-            if run and not run.no_result and not (script.is_second_try or name_of(script) in shown):
+            has_run = run and (run.seconds or not run.no_result)  # A timeout counts.
+            if has_run and not (script.is_second_try or name_of(script) in shown):
                 waiting.append(script)
         return waiting
 

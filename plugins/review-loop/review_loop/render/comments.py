@@ -9,7 +9,7 @@ from ..core.codec import digest
 from ..core.vocabulary import Status
 from ..text.messages import say
 from . import document, markdown
-from .blocks import Block, Heading, Items, Text
+from .blocks import Block, Heading, Text
 from .finding_report import FindingReport
 from .report import Report
 
@@ -90,7 +90,7 @@ def summary(
     withheld = len(report["findings"]) - len(chosen)
     blocks: list[Block] = [
         Heading(2, say("comment-title")),
-        Text(report["headline"]),
+        *document.verdict_blocks(report),
         Text(say("comment-head", head=head[:12])),
     ]
     if withheld:  # The reviewer's summary could give them away.
@@ -98,9 +98,9 @@ def summary(
     elif report["summary"]:
         blocks.append(Text(report["summary"]))
     blocks += _evidence(report) + document.ci_blocks(report) + _listed(chosen)
-    for finding in document.by_weight(chosen):
-        if finding["status"] == Status.OPEN and finding not in on_lines:
-            blocks += document.finding_blocks(finding, with_script=False)
+    for finding in document.open_defects(chosen):
+        if finding not in on_lines:
+            blocks += document.finding_blocks(finding, with_scripts=False)
     if withheld or not ledger:  # The ledger holds every finding.
         return _body(SUMMARY_MARKER, blocks)
     shown = _body(SUMMARY_MARKER, blocks, MAX_BYTES - len(ledger))
@@ -114,7 +114,7 @@ def evidence_for_description(report: Report, caveats: Sequence[str]) -> str:
         blocks.append(Text(report["summary"]))
     blocks += [
         Heading(2, say("comment-title")),
-        Text(report["headline"]),
+        *document.verdict_blocks(report),
         Text(" ".join([tree_line(report["tree"]), *caveats])),
         *_evidence(report),
         *_listed(report["findings"]),
@@ -156,9 +156,5 @@ def _evidence(report: Report) -> list[Block]:
 
 
 def _listed(findings: Sequence[FindingReport]) -> list[Block]:
-    if not findings:
-        return []
-    items = [
-        f"{each['heading']} ({document.location(each)})" for each in document.by_weight(findings)
-    ]
-    return [Heading(2, say("title-findings")), Items(items)]
+    index = document.index_blocks(findings)
+    return [Heading(2, say("title-findings")), *index] if index else []

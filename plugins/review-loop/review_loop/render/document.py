@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
-from ..core.vocabulary import CriterionState, Outcome, Status
+from ..core.answers import Kind
+from ..core.vocabulary import SECURITY_LENS, Evidence, Outcome, Status
 from ..text.messages import say
-from ..text.safe import some
+from ..text.safe import one_line, some
 from .blocks import Block, Code, Heading, Image, Items, Table, Text
-from .finding_report import FindingReport
+from .finding_report import FindingReport, ScriptReport
 from .report import Report
 from .report_parts import CallReport
 
@@ -27,49 +29,83 @@ def _section(title: str, *blocks: Block) -> list[Block]:
 
 
 def by_weight(findings: Iterable[FindingReport]) -> list[FindingReport]:
-    def lightness(finding: FindingReport) -> tuple[bool, bool, int]:
-        is_closed = finding["status"] is not Status.OPEN
-        return not finding["blocks"], is_closed, -finding["severity"].rank
+    """The worst first: blockers, other open defects, closed ones, and then advice."""
+
+    def lightness(finding: FindingReport) -> tuple[bool, bool, bool, int, bool]:
+        return (
+            not finding["blocks"],
+            finding["kind"] is Kind.ADVICE,
+            finding["status"] is not Status.OPEN,
+            -finding["severity"].rank,
+            finding["evidence"] is not Evidence.REPRODUCED,
+        )
 
     return sorted(findings, key=lightness)
+
+
+def open_defects(findings: Iterable[FindingReport]) -> list[FindingReport]:
+    defects = [each for each in findings if each["kind"] is Kind.DEFECT]
+    return by_weight(each for each in defects if each["status"] is Status.OPEN)
+
+
+def advice_count(findings: Iterable[FindingReport]) -> list[str]:
+    """The line that stands for all advice outside the whole report, if there is any."""
+    count = sum(each["kind"] is Kind.ADVICE and each["status"] is Status.OPEN for each in findings)
+    return [say("advice-count", count=count)] if count else []
 
 
 def location(finding: FindingReport) -> str:
     if not finding["file"]:
         return say("the-plan" if finding["about_plan"] else "no-file")
-    if finding["line"]:
-        return f"{finding['file']}:{finding['line']}"
-    return finding["file"]
+    return _place(finding["file"], finding["line"])
 
 
-def finding_blocks(finding: FindingReport, with_script: bool = True) -> list[Block]:
+def _place(file: str, line: int | None) -> str:
+    return f"{file}:{line}" if line else file
+
+
+def finding_line(finding: FindingReport) -> str:
+    evidence = say(f"index-{finding['evidence']}")
+    return say("index-line", **{**finding, "place": location(finding), "evidence": evidence})
+
+
+def finding_blocks(
+    finding: FindingReport, with_scripts: bool = True, with_wordings: bool = True, heading: str = ""
+) -> list[Block]:
+    """`heading` takes the place of the plain one."""
     tone = finding["severity"] if finding["status"] is Status.OPEN else ""
     facts = [location(finding), say(f"evidence-{finding['evidence']}"), *finding["labels"]]
     blocks: list[Block] = [
-        Heading(3, finding["heading"], tone),
+        Heading(3, heading or say("finding-heading", **finding), tone),
         Text(" · ".join(facts)),
         Code(finding["excerpt"] or finding["quote"]),
+        Text(finding["problem"] and say("reviewer-says", text=finding["problem"])),
     ]
-    if finding["problem"]:
-        blocks.append(Text(say("reviewer-says", text=finding["problem"])))
+    if elsewhere := [_place(**place) for place in finding["places"][1:]]:
+        blocks.append(Text(say("also-at", places=some(elsewhere, 20))))
     for wording in finding["also"]:
-        blocks.append(Text(say("also-reported", text=wording)))
-    if finding["fix"]:
-        blocks.append(Text(say("suggested-fix", text=finding["fix"])))
-    if with_script and finding["reproduction"]:
-        blocks += _script_blocks(finding)
+        text = wording if with_wordings else one_line(wording, 100)
+        blocks.append(Text(say("also-reported", text=text)))
+    blocks.append(Text(finding["fix"] and say("suggested-fix", text=finding["fix"])))
+    if with_scripts:
+        for script in finding["scripts"]:
+            blocks += _script_blocks(script)
+    elif finding["scripts"]:
+        blocks.append(Text(say("script-elsewhere", id=finding["id"])))
     blocks.append(Items(_exchange(finding)))
     return _filled(blocks)
 
 
-def _script_blocks(finding: FindingReport) -> list[Block]:
-    run = finding["run"]
-    if run is None:
-        return [Text(say("script-not-run"))]
-    code = say("no-exit") if run["exit_code"] is None else run["exit_code"]
-    blocks: list[Block] = [Text(say("script-ran", code=code)), Code(finding["reproduction"] or "")]
-    if run["output"]:
-        blocks += [Text(say("script-printed")), Code(run["output"])]
+def _script_blocks(script: ScriptReport) -> list[Block]:
+    if script["exit_code"] is not None:
+        outcome = say("script-ran", code=script["exit_code"])
+    elif script["cause"]:
+        outcome = say("script-without-result", cause=script["cause"])
+    else:
+        outcome = say("script-not-run")
+    blocks: list[Block] = [Text(outcome), Code(script["script"])]
+    if script["output"]:
+        blocks += [Text(say("script-printed")), Code(script["output"])]
     return blocks
 
 
@@ -101,17 +137,8 @@ def check_blocks(report: Report, with_output: bool = True) -> list[Block]:
         notes = [] if check["required"] else [say("optional")]
         if check["cause"]:
             notes.append(check["cause"])
-        tree = (check["tree"] or "")[:12]
-        rows.append(
-            (
-                check["id"],
-                check["result"],
-                check["exit_code"],
-                check["tests"],
-                tree,
-                "; ".join(notes),
-            )
-        )
+        row = (check["id"], check["result"], check["exit_code"], check["tests"], "; ".join(notes))
+        rows.append(row)
         if with_output and check["output"] and check["result"] is not Outcome.PASS:
             key = "check-new-output" if check["new_failures"] else "check-output"
             outputs += [Text(say(key, id=check["id"])), Code(check["output"])]
@@ -169,6 +196,9 @@ def _call_line(call: CallReport) -> str:
     if call["model"] and call["model"] != model:
         model = say("model-asked-for", model=model, asked=call["model"])
     facts = [say("call-line", **{**call, "model": model})]
+    if call["input_tokens"] or call["output_tokens"]:
+        facts.append(say("call-tokens", **call))
+    facts += [say("call-seconds", **call), call["confinement"]]
     if call["fallback"]:
         facts.append(say("call-fallback"))
     if call["reused"]:
@@ -178,64 +208,85 @@ def _call_line(call: CallReport) -> str:
     return " · ".join(facts)
 
 
-def _unverified(report: Report) -> list[str]:
-    items = []
-    for check in report["checks"]:
-        if check["result"] is Outcome.UNVERIFIED:
-            items.append(f"{check['id']}: {check['cause']}")
-    for criterion in report["criteria"]:
-        if criterion["state"] is CriterionState.UNVERIFIED:
-            items.append(f"{criterion['id']}: {criterion['text']}")
-    return items
-
-
 def _triage(report: Report) -> str:
-    if not report["triage"]:
-        return say("triage-quiet")
-    hits = [f"{hit['file']} ({hit['kind']})" for hit in report["triage"]]
-    return say("triage-fired", files=some(hits, 20))
+    if hits := [f"{hit['file']} ({hit['kind']})" for hit in report["triage"]]:
+        return say("triage-fired", files=some(hits, 20))
+    was_called = any(call["lens"].startswith(SECURITY_LENS) for call in report["calls"])
+    return say("triage-asked-for" if was_called else "triage-quiet")
 
 
-def body(report: Report) -> list[Block]:
+def _findings(report: Report, is_whole: bool, is_markdown: bool) -> list[Block]:
+    """Short of the whole report, a closed defect is one line, and advice is left out."""
+    defects: list[Block] = []
+    advice: list[Block] = []
+    closed = []
+    for finding in by_weight(report["findings"]):
+        heading = finding["heading"] if is_markdown else ""
+        if finding["kind"] is Kind.ADVICE:
+            advice += finding_blocks(finding, heading=heading) if is_whole else []
+        elif is_whole or finding["status"] is Status.OPEN:
+            defects += finding_blocks(finding, is_whole, is_whole, heading)
+        else:
+            closed.append(say("finding-heading", **finding))
+    if is_whole and not defects:
+        defects.append(Text(say("none")))
+    return [
+        *_section(say("title-findings"), *defects),
+        *_section(say("title-closed"), Items(closed)),
+        *_section(say("title-advice"), *advice),
+    ]
+
+
+def body(report: Report, is_whole: bool, is_markdown: bool = False) -> list[Block]:
+    """The whole report also has the scripts, the advice, and how the review was made."""
     files = report["files"]
     if not files and not report["findings"]:
-        blocks: list[Block] = [Text(say("empty-scope", scope=report["scope"]))]
-        if report["next_command"]:
-            blocks.append(Text(say("try-base", command=report["next_command"])))
-        return blocks
-    findings: list[Block] = []
-    for finding in by_weight(report["findings"]):
-        findings += finding_blocks(finding)
+        return [Text(say("empty-scope", scope=report["scope"]))]
     scope = say("scope", scope=report["scope"], count=len(files), files=some(files, 20))
-    return [
+    blocks = [
         *_section(say("title-scope"), Text(scope)),
         *_section(say("title-summary"), Text(report["summary"])),
-        *_section(say("title-findings"), *findings or [Text(say("none"))]),
+        *_findings(report, is_whole, is_markdown),
         *check_blocks(report),
         *test_change_blocks(report),
         *criteria_blocks(report),
         *page_blocks(report),
-        *_section(say("title-unverified"), Items(_unverified(report))),
         *ci_blocks(report),
-        *_section(say("title-triage"), Text(_triage(report))),
         *skipped_blocks(report),
         *_section(say("title-notes"), Items(report["notes"])),
-        *_section(say("title-risk"), Items(report["risks"])),
-        *_section(say("title-calls"), Items([_call_line(call) for call in report["calls"]])),
     ]
+    if is_whole:
+        blocks += _section(say("title-triage"), Text(_triage(report)))
+        blocks += _section(say("title-risk"), Items(report["risks"]))
+        blocks += _section(say("title-calls"), Items([_call_line(c) for c in report["calls"]]))
+    return blocks
 
 
-def _title(report: Report) -> Heading:
-    return Heading(
-        1, say("title-report", id=report["id"], verdict=report["verdict"]), report["verdict"]
+def title(report: Report) -> Heading:
+    verdict = say(f"verdict-{report['verdict']}")
+    return Heading(1, say("title-report", id=report["id"], verdict=verdict), report["verdict"])
+
+
+def verdict_blocks(report: Report) -> list[Block]:
+    return _filled(
+        [Text(report["headline"]), Text(" ".join(dict[str, Any](report).get("details", [])))]
     )
 
 
+def index_blocks(findings: Iterable[FindingReport]) -> list[Block]:
+    """A row for each defect, open or closed, and one line for all advice."""
+    findings = by_weight(findings)
+    rows = []
+    for each in findings:
+        if each["kind"] is Kind.DEFECT:
+            evidence = say(f"index-{each['evidence']}")
+            facts = (each["severity"], each["fate"], evidence, location(each))
+            rows.append((each["id"], *facts, each["title"]))
+    return _filled([Table(say("columns-index"), rows), *map(Text, advice_count(findings))])
+
+
 def for_a_page(report: Report) -> list[Block]:
-    """A page is read from the top."""
-    return [_title(report), Text(report["headline"]), *body(report)]
-
-
-def for_a_terminal(report: Report) -> list[Block]:
-    """A terminal is left showing the end."""
-    return [_title(report), *body(report), Heading(2, report["headline"], report["verdict"])]
+    """A page is read from the top, so it opens with the verdict and an index."""
+    defects = [each for each in report["findings"] if each["kind"] is Kind.DEFECT]
+    opening = [title(report), *verdict_blocks(report), *index_blocks(defects)]
+    return opening + body(report, is_whole=True, is_markdown=True)

@@ -2,7 +2,7 @@
 
 from typing import Optional, TypedDict
 
-from ..core import blocking, ledger
+from ..core import blocking, carried, ledger
 from ..core.anchors import squeeze
 from ..core.answers import Kind
 from ..core.blocking import Exemption
@@ -29,6 +29,13 @@ class PlaceReport(TypedDict):
 
 class RunReport(TypedDict):
     exit_code: Optional[int]
+    output: str
+
+
+class ScriptReport(TypedDict):
+    script: str
+    exit_code: Optional[int]
+    cause: Optional[str]
     output: str
 
 
@@ -75,6 +82,7 @@ class FindingReport(TypedDict):
     also: list[str]
     reproduction: Optional[str]
     run: Optional[RunReport]
+    scripts: list[ScriptReport]
     replies: list[ReplyReport]
     rulings: list[RulingReport]
     dismissal: Optional[str]
@@ -143,7 +151,7 @@ def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
         "about_plan": finding.is_about_plan,
         "place": claim.anchor.place,
         "deleted": claim.anchor.deleted,
-        "labels": _labels(finding, exemption),
+        "labels": _labels(loop, finding, exemption),
         "fingerprint": fingerprint,
         "lenses": list(finding.lenses),
         "round": finding.sightings[0].round,
@@ -156,6 +164,7 @@ def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
         "run": {"exit_code": run.exit_code, "output": run.output}
         if run and not run.no_result
         else None,
+        "scripts": _scripts(finding),
         "replies": [
             {"round": reply.round, "text": reply.text, "by": reply.by or None}
             for reply in finding.replies
@@ -173,11 +182,28 @@ def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
     }
 
 
-def _labels(finding: Finding, exemption: Optional[Exemption]) -> list[str]:
+def _scripts(finding: Finding) -> list[ScriptReport]:
+    reports: dict[str, ScriptReport] = {}
+    for script in finding.scripts.counting:
+        run = finding.scripts.latest_run(script, finding.tree)
+        reports[script.source.text] = {
+            "script": script.source.text,
+            "exit_code": run.exit_code if run else None,
+            "cause": (run.no_result or None) if run else None,
+            "output": run.output if run else "",
+        }
+    return list(reports.values())
+
+
+def _labels(loop: Loop, finding: Finding, exemption: Optional[Exemption]) -> list[str]:
     anchor = finding.claim.anchor
     labels = []
     if finding.is_about_plan and finding.claim.file:
         labels.append(say("label-plan"))
+    if carried.of(loop, finding.id):
+        labels.append(say("label-carried"))
+    if any(sighting.claim.about_security for sighting in finding.sightings):
+        labels.append(say("label-security"))
     if finding.introduced_by:
         labels.append(say(f"introduced-{finding.introduced_by}"))
     elif anchor.place is not Place.TOUCHED:
@@ -188,6 +214,8 @@ def _labels(finding: Finding, exemption: Optional[Exemption]) -> list[str]:
         labels.append(say("label-late"))
     if exemption is None and finding.evidence is Evidence.NOT_REPRODUCED:
         labels.append(say("label-not-cleared"))
+    if finding.status is Status.OPEN and finding.evidence is Evidence.FIX_PROVEN:
+        labels.append(say("label-not-ruled-fixed"))
     _, run = finding.scripts.best_on(finding.tree)
     if run and run.no_result:
         labels.append(say("script-no-result", cause=run.no_result))

@@ -1,76 +1,134 @@
-"""What the author is shown of a finished round, and what it is asked to do next."""
+"""What the author is shown of a finished round: each blocker whole, the rest, and its task."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
-from ..core.vocabulary import Status
+from ..core.vocabulary import CriterionState, Outcome
 from ..text.messages import say
+from ..text.safe import one_line
 from . import document, terminal
-from .blocks import Block, Text
+from .blocks import Block, Code, Heading, Text
 from .finding_report import FindingReport
 from .report import Report
 
-MAX_HEADLINE = 3000
-HEADING_ROOM = 300  # Kept for each finding still to come, so that all get a heading.
+MAX_DETAILS = 3000
+MIN_PLAN_FINDING = 300
+POINTER_ROOM = 600  # This is kept for the sentences that say where the rest is.
 
 
 def render(report: Report, commands: Mapping[str, str], most: int) -> str:
-    """At most about `most` characters, with the next step last. `commands` are by check."""
-    evidence: list[Block] = [
-        *document.skipped_blocks(report, most=10),
-        *document.criteria_blocks(report),
+    """At most `most` characters. `commands` are the checks' own, by id."""
+    defects = document.open_defects(report["findings"])
+    others = [_line(finding) for finding in defects if not finding["blocks"]]
+    failing = _failing_checks(report, commands)
+    rest = terminal.render(_other_evidence(report))
+    ending = _ending(report, most // 3)
+
+    # Blockers take what they need, but for a little that keeps each other part in sight.
+    room = most - len(ending) - POINTER_ROOM
+    kept = min(len("\n".join(others)), most // 16) + min(len(failing + rest), most // 8)
+    parts = _blockers([finding for finding in defects if finding["blocks"]], room - kept)
+    room -= len("\n\n".join(parts))
+
+    if others:
+        lines = _first_lines(others, room - min(len(failing + rest), room // 2))
+        parts.append("\n".join([say("others-title"), *lines]))
+        room -= len(parts[-1])
+    parts.append(_cut(failing, room - min(len(rest), room // 3)))
+    parts.append(_cut(rest, room - len(parts[-1])))
+    return "\n\n".join(filter(None, [*parts, ending]))
+
+
+def _blockers(blockers: list[FindingReport], room: int) -> list[str]:
+    """Each has its place, code, problem and fix before any has its script."""
+    texts = [_cut(_finding(each, is_whole=False), room // 2) for each in blockers]
+    needed = len("\n\n".join(texts))
+    if needed <= room:
+        for at, finding in enumerate(blockers):
+            whole = _finding(finding, is_whole=True)
+            if needed + len(whole) - len(texts[at]) <= room:
+                needed += len(whole) - len(texts[at])
+                texts[at] = whole
+        return texts
+
+    shown: list[str] = []
+    lines = [_line(finding) for finding in blockers]
+    left = room - min(len("\n".join(lines)), room // 3)
+    while len(texts[len(shown)]) + 2 <= left:
+        shown.append(texts[len(shown)])
+        left -= len(shown[-1]) + 2
+    lines = _first_lines(lines[len(shown) :], room - len("\n\n".join(shown)))
+    return [*shown, "\n".join([say("more-blockers", count=len(blockers) - len(shown)), *lines])]
+
+
+def _finding(finding: FindingReport, is_whole: bool) -> str:
+    blocks = document.finding_blocks(finding, with_scripts=is_whole, with_wordings=is_whole)
+    return terminal.render(blocks)
+
+
+def _line(finding: FindingReport) -> str:
+    return one_line(document.finding_line(finding), 300)
+
+
+def _first_lines(lines: list[str], room: int) -> list[str]:
+    for count, line in enumerate(lines):
+        room -= len(line) + 1
+        if room < 0:
+            return [*lines[:count], say("more-open", count=len(lines) - count)]
+    return lines
+
+
+def _failing_checks(report: Report, commands: Mapping[str, str]) -> str:
+    """The log of a check that does not block is left to the report."""
+    blocks: list[Block] = []
+    for check in report["checks"]:
+        if check["result"] is Outcome.PASS:
+            continue
+        cause = f" ({check['cause']})" if check["cause"] else ""
+        key = "check-blocks" if check["blocks"] else f"check-is-{check['result']}"
+        blocks.append(Heading(3, say(key, id=check["id"], cause=cause)))
+        if check["blocks"] and check["id"] in commands:
+            blocks.append(Text(say("check-command", id=check["id"], command=commands[check["id"]])))
+        if check["blocks"] and check["output"]:
+            blocks.append(Code(check["output"]))
+    return terminal.render(blocks)
+
+
+def _other_evidence(report: Report) -> list[Block]:
+    not_met = [each for each in report["criteria"] if each["state"] is not CriterionState.MET]
+    return [
+        *document.criteria_blocks({**report, "criteria": not_met}),
         *document.page_blocks(report, with_pictures=False),
         *document.test_change_blocks(report),
-        *document.check_blocks(report),
+        *document.skipped_blocks(report, most=10),
     ]
-    for check in report["checks"]:
-        if check["blocks"] and check["id"] in commands:
-            evidence.append(
-                Text(say("check-command", id=check["id"], command=commands[check["id"]]))
-            )
 
-    standing = []
-    if report["headline"] not in report["for_author"]:
-        standing.append(report["headline"][:MAX_HEADLINE])
+
+def _ending(report: Report, most: int) -> str:
+    said = [] if report["headline"] in report["for_author"] else [report["headline"]]
+    said.append(" ".join(dict[str, Any](report).get("details", []))[:MAX_DETAILS])
+    said += document.advice_count(report["findings"])
     if report["report_file"]:
-        standing.append(say("report-at", path=report["report_file"]))
-    opening = _cut(terminal.render(evidence), most // 3)
-    ending = " ".join(standing) + "\n\n" + _cut(report["for_author"], most // 3)
-    still_open = [finding for finding in report["findings"] if finding["status"] is Status.OPEN]
-    room = most - len(opening) - len(ending)
-    return "\n\n".join(filter(None, [opening, *findings(still_open, room), ending.strip()]))
-
-
-def findings(reports: list[FindingReport], room: int) -> list[str]:
-    """The gravest first. Every one gets its heading before any gets more."""
-    most_for_one = room // 3
-    shown = []
-    for done, finding in enumerate(document.by_weight(reports)):
-        to_come = len(reports) - done
-        text = _cut(terminal.render(document.finding_blocks(finding)), most_for_one)
-        if len(text) + HEADING_ROOM * min(to_come, 20) >= room:
-            text = f"{finding['heading']}\n  {document.location(finding)[:200]}"
-        if len(text) + 200 > room:
-            shown.append(say("more-open", count=to_come))
-            break
-        shown.append(text)
-        room -= len(text) + 2
-    return shown
+        said.append(say("report-at", path=report["report_file"]))
+    return ("\n".join(filter(None, said)) + "\n\n" + _cut(report["for_author"], most)).strip()
 
 
 def _cut(text: str, most: int) -> str:
     if len(text) <= most:
         return text
-    return f"{text[: most // 2]}\n{say('cut')}\n{text[-most // 2 :]}"
+    half = max(most - len(say("cut")), 4) // 2 - 1
+    return f"{text[:half]}\n{say('cut')}\n{text[-half:]}"
 
 
 def plan_findings(reports: list[FindingReport], room: int) -> list[str]:
     """A plan has no code to show, and nothing to run."""
     shown = []
-    for finding in document.by_weight(reports):
+    defects = document.open_defects(reports)
+    for finding in defects:
         text = say("plan-finding", **finding)
         if finding["fix"]:
             text += "\n" + say("suggested-fix", text=finding["fix"])
-        shown.append(_cut(text, max(room // len(reports), HEADING_ROOM)))
-    return shown[: room // HEADING_ROOM]
+        shown.append(_cut(text, max(room // len(defects), MIN_PLAN_FINDING)))
+    return shown[: room // MIN_PLAN_FINDING]

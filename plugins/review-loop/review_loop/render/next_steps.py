@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-from ..core import agenda, blocking, checks, machine, rounds
-from ..core.loop import Loop
+from ..core import agenda, blocking, carried, checks, machine, rounds
+from ..core.loop import Loop, SubjectKind
 from ..core.verdict import verdict
 from ..core.vocabulary import Evidence, Executor, Outcome, Progress, RoundKind, Verdict
 from ..text.messages import say
 from ..text.safe import one_line, some
 
+# A loop can take up a review of these, since they are what the working tree holds.
+_WORK_IN_HAND = (SubjectKind.UNCOMMITTED, SubjectKind.STAGED, SubjectKind.BRANCH)
+
 
 def for_author(loop: Loop, headline: str) -> str:
     """Editors may not show the loop's last message, so the author is to pass the verdict on."""
-    if loop.ending or loop.series or not loop.rounds:
+    if loop.ending or not loop.has_author or not loop.rounds:
         return ""
-    blockers = blocking.ids(loop)
+    verdict_line = say("next-verdict", headline=headline)
+    every_blocker = blocking.ids(loop)
+    if not every_blocker:
+        return _with_nothing_blocking(loop, verdict_line)
+    blockers = carried.for_author(loop, every_blocker)
     if not blockers:
-        return _with_nothing_blocking(loop, say("next-verdict", headline=headline))
+        return f"{say('next-not-yours', open=some(every_blocker, 10))}\n{verdict_line}"
 
     facts = machine.Facts(loop, machine.Stop())
     if facts.fix_failed_twice() or loop.rounds[-1].kind is RoundKind.LAST_CHECKS:
@@ -24,6 +31,8 @@ def for_author(loop: Loop, headline: str) -> str:
     said = [say("next-address")]
     if any(finding.evidence is Evidence.REPRODUCED for finding in blocking.findings(loop)):
         said.append(say("next-make-a-test"))
+    if earlier := [id for id in every_blocker if id not in blockers]:
+        said.append(say("next-leave-earlier", open=some(earlier, 10)))
     if minor := agenda.minor_fixes(loop):
         said.append(say("next-minor", ids=some(finding.id for finding in minor)))
     if facts.spent or facts.failed:
@@ -62,7 +71,7 @@ def left_for_person(loop: Loop) -> str:
 def command_for_person(loop: Loop) -> str:
     """The one next command, if anything is left to do."""
     outcome = verdict(loop)
-    if loop.series:
+    if not loop.has_author:
         return "review-loop review --base BRANCH" if _may_mean_a_branch(loop, outcome) else ""
     if outcome in (Verdict.NEEDS_HUMAN, Verdict.NOT_REVIEWED, Verdict.CANCELLED):
         return say("again-loop")
@@ -74,4 +83,24 @@ def command_for_person(loop: Loop) -> str:
 
 
 def _may_mean_a_branch(loop: Loop, outcome: Verdict) -> bool:
-    return outcome is Verdict.NOTHING_TO_REVIEW and loop.series in ("uncommitted", "staged")
+    is_uncommitted = loop.subject.kind in (SubjectKind.UNCOMMITTED, SubjectKind.STAGED)
+    return outcome is Verdict.NOTHING_TO_REVIEW and is_uncommitted
+
+
+def for_person(loop: Loop) -> list[str]:
+    """The last lines in a terminal. A live loop has none, since its runner says what is next."""
+    command = command_for_person(loop)
+    if loop.has_author:
+        said = [left_for_person(loop), command and say("next-command", command=command)]
+        return [line for line in said if line and loop.ending]
+    if command:
+        return [say("try-base", command=command)]
+    if not blocking.ids(loop):
+        return []
+    findings = blocking.findings(loop)
+    said = [say("review-next-finding", example=findings[0].id) if findings else say("review-next")]
+    if loop.subject.kind in _WORK_IN_HAND:
+        said.append(say("agent-continue", id=loop.id))
+    elif not loop.is_of_plan:
+        said.append(say("agent-fix", id=loop.id))
+    return said

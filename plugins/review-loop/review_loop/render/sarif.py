@@ -5,15 +5,19 @@ from __future__ import annotations
 from typing import Any
 from urllib.parse import quote
 
-from ..core.vocabulary import Outcome, Place, Severity, Status, Verdict
+from ..core.vocabulary import Outcome, Place, Severity, Verdict
 from ..text.messages import say
+from . import document
 from .finding_report import FindingReport
 from .report import Report
 
 
 def render(report: Report, version: str) -> dict[str, Any]:
-    """Closed findings are left out, which is how a SARIF reader learns that they are closed."""
-    findings = [f for f in report["findings"] if f["status"] == Status.OPEN]
+    """Closed findings are left out, which is how a SARIF reader learns that they are closed.
+
+    So is advice, since GitHub puts each result on a line of the pull request.
+    """
+    findings = document.open_defects(report["findings"])
     # Readers such as GitHub refuse a result with no location.
     anywhere = report["files"][0] if report["files"] else "."
     results = [_result(finding, anywhere) for finding in findings]
@@ -83,6 +87,7 @@ def _result(finding: FindingReport, anywhere: str) -> dict[str, Any]:
             "text": _literal(f"{finding['id']}: {finding['title']}\n\n{finding['problem']}")
         },
         "locations": [location],
+        "relatedLocations": [_location(**place) for place in finding["places"][1:]],
         "partialFingerprints": {"reviewLoop/v1": finding["fingerprint"]},
         "properties": {
             "id": finding["id"],

@@ -23,6 +23,11 @@ def paint(text: str, code: str, colour: bool) -> str:
     return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
 
+def in_tone(text: str, tone: str, colour: bool) -> str:
+    """Bold, and in the colour of this verdict or severity if it has one."""
+    return paint(text, _TONES.get(tone, "1"), colour)
+
+
 def wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
     """Broken between words. With no width, as in a pipe, it stays one line."""
     if not width or len(first + text) <= width:
@@ -51,7 +56,7 @@ def _draw(block: Block, colour: bool, width: int) -> list[str]:
     if isinstance(block, Heading):
         lines.append("")
         for line in wrapped(clean(block.text), width, rest="  "):
-            lines.append(paint(line, _TONES.get(block.tone, "1"), colour))
+            lines.append(in_tone(line, block.tone, colour))
     elif isinstance(block, Table):
         lines += _table(block, width)
     elif isinstance(block, Items):

@@ -46,8 +46,9 @@ class CallPlan:
         loop: Loop,
         hidden: Sequence[Skipped] = (),
         dismissed: Sequence[Dismissal] = (),
+        script_guide: str = "",
     ) -> None:
-        """A stop, which has to be quick, gives no hidden files and no earlier dismissals."""
+        """A stop, which has to be quick, gives only the site and the loop."""
         self._site = site
         self._loop = loop
         self._round = round = loop.rounds[-1]
@@ -58,7 +59,7 @@ class CallPlan:
             self._nextjs = guidance.in_nextjs_apps(blobs, round.snapshot.tree, pasted)
         self.skipped = tuple({each.path: each for each in (*self.change.skipped, *hidden)}.values())
         self.dismissed = dismissed
-        self._opening = prompts.reviewing(loop) + prompts.request(loop, rules)
+        self._opening = prompts.reviewing(loop) + script_guide + prompts.request(loop, rules)
         self._lenses = lenses.with_built_in(loop.setup.lenses)
         earlier = [call.files for call in reversed(loop.seen(Call))]
         self._parts = jobs.split(self.change.diffs, earlier)

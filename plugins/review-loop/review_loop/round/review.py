@@ -11,7 +11,7 @@ from ..core.loop import Loop
 from ..core.observations import Call, Note, PageVisit
 from ..core.vocabulary import CHANGE_LENS, Depth
 from ..text.messages import say
-from . import calls, dismissals, ignore_rules, reading, rooms, view
+from . import calls, dismissals, ignore_rules, reading, rooms, view, workspaces
 from .anchoring import Anchoring
 from .call_plan import CallPlan, PlannedCall
 from .record import Record
@@ -27,7 +27,8 @@ class Review:
         self._site = site
         self._record = record
         dismissed = dismissals.in_force(site, loop, [None, *loop.now.files])
-        self._plan = CallPlan(site, loop, ignore_rules.hidden(site, loop), dismissed)
+        hidden, guide = ignore_rules.hidden(site, loop), workspaces.script_guide(site, loop)
+        self._plan = CallPlan(site, loop, hidden, dismissed, guide)
         self._made: list[PlannedCall] = []
         room = rooms.prepare(site, loop, private)
         anchoring = Anchoring(site, loop, self._plan.change.diffs, room.folder)

@@ -22,7 +22,7 @@ def run(invocation: Invocation) -> Printed:
         loop = store.refreshed(loop)  # One that has ended is shown as it was then.
     if names_a_finding:
         return _one_finding(loop, word, given.get("format"))
-    return output.of_loop(loop, given.get("format"))
+    return output.whole_report(loop, given.get("format"))
 
 
 def _one_finding(loop: Loop, name: str, form: str) -> Printed:

@@ -1,0 +1,67 @@
+"""The last screen of a report in a terminal: an index, the verdict, and what to do next."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..text.messages import say
+from ..text.safe import one_line
+from . import document, terminal
+from .finding_report import FindingReport
+from .report import Report
+
+MAX_PLACE = 30  # Characters, on a line that has to be cut.
+MIN_ROWS = 8  # The index keeps these, however long the verdict is.
+
+
+def last(report: Report, next_steps: Sequence[str], colour: bool, width: int, rows: int) -> str:
+    """It takes at most `rows` lines. In a pipe the width is zero, and nothing is cut."""
+    ending = []
+    for line in terminal.wrapped(report["headline"], width):
+        ending.append(terminal.in_tone(line, report["verdict"], colour))
+    for text in [*dict[str, Any](report).get("details", []), *next_steps]:
+        ending += terminal.wrapped(text, width, rest="  ")
+
+    defects = document.open_defects(report["findings"])
+    besides = [
+        one_line(say("criterion-line", **each), width or 300)
+        for each in report["criteria"]
+        if each["blocks"]
+    ]
+    besides += document.advice_count(report["findings"])
+    rows = max(rows - len(ending) - len(besides) - 1, MIN_ROWS)
+    lines = _index(defects, colour, width, is_cut=False)
+    if width and len(lines) > rows:
+        lines = _index(defects, colour, width, is_cut=True)
+    if width and len(lines) > rows:
+        shown = defects[: rows - 3]  # Two lines are titles, and one counts the rest.
+        lines = _index(shown, colour, width, is_cut=True)
+        lines.append(say("index-more", count=len(defects) - len(shown)))
+    return "\n".join([*lines, *besides, "", *ending]).strip("\n")
+
+
+def _index(defects: Sequence[FindingReport], colour: bool, width: int, is_cut: bool) -> list[str]:
+    severities = [str(each["severity"]) for each in defects]
+    evidence = [say(f"index-{each['evidence']}") for each in defects]
+    lines = []
+    for at, finding in enumerate(defects):
+        if at == 0 or finding["blocks"] != defects[at - 1]["blocks"]:
+            title = say("index-blocking" if finding["blocks"] else "index-not-blocking")
+            lines.append(terminal.in_tone(title, "", colour))
+        place = document.location(finding)
+        if is_cut and len(place) > MAX_PLACE:
+            place = "…" + place[1 - MAX_PLACE :]
+        facts = [
+            finding["id"],
+            severities[at].ljust(max(map(len, severities))),
+            evidence[at].ljust(max(map(len, evidence))),
+        ]
+        start = " ".join(facts) + " "
+        rest = f"{place} {finding['title']}"
+        if is_cut:
+            rest = one_line(rest, max(width - len(start), 1))
+        first, *more = terminal.wrapped(rest, width, start, " " * len(finding["id"] + " "))
+        coloured = terminal.in_tone(severities[at], severities[at], colour)
+        lines += [first.replace(severities[at], coloured, 1), *more]
+    return lines
