@@ -7,8 +7,9 @@ import os
 import shutil
 import socket
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from .machine import TOOLS
@@ -25,7 +26,7 @@ class Project(NamedTuple):
     source: str  # The file in which BODY stands for the function's body.
     files: dict
     needs_a_socket: bool = False  # On Linux, the sandbox of a copy forbids every use of one.
-    provisions: dict = {}  # These are the settings `prepare` and `services`.
+    provisions: Mapping = MappingProxyType({})  # These are the settings `prepare` and `services`.
 
 
 class Row(NamedTuple):
@@ -159,7 +160,8 @@ POSTGRES = {
 _DJANGO = {
     "pyproject.toml": _PYPROJECT,
     _SUMS: _PYTHON[_SUMS],
-    "src/sums/settings.py": f"""INSTALLED_APPS = ["django.contrib.contenttypes", "django.contrib.auth"]
+    "src/sums/settings.py": f"""
+INSTALLED_APPS = ["django.contrib.contenttypes", "django.contrib.auth"]
 ENGINE = "django.db.backends.postgresql"
 DATABASE = dict(ENGINE=ENGINE, NAME="postgres", USER="postgres", HOST="127.0.0.1")
 DATABASES = dict(default=dict(DATABASE, PORT={POSTGRES_PORT}))
