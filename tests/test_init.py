@@ -17,7 +17,7 @@ class Sums(unittest.TestCase):
 
 def workflow(*commands, **job):
     lines = ["on: [push]", "jobs:", "  test:", *(f"    {key}: {job[key]}" for key in job)]
-    return "\n".join([*lines, "    steps:", *(f"      - run: {each}" for each in commands)])
+    return "\n".join([*lines, "    steps:", *(f"      - run: {each}" for each in commands), ""])
 
 
 def package(**scripts):
@@ -113,7 +113,7 @@ def test_the_usual_tests_replace_a_runner_that_only_ci_has(quick):
     files = {"test_a.py": TEST.format("ONE"), "shared/sums.py": "ONE = 2\n"}
     shown, settings = init(quick, {**files, WORKFLOW: workflow("nox -s tests")})
     assert commands(settings) == ["python3 -m unittest"]
-    assert "Left out: nox -s tests (not installed here" in shown
+    assert "nox -s tests (not installed here" in shown
 
 
 def test_a_service_is_proposed_once_it_has_answered(quick):

@@ -14,7 +14,7 @@ MOST_TEXT = 600
 
 _LOGIN_PATH = re.compile(r"(?i)(^|[/#])(log[-_]?in|sign[-_]?in|auth|sso)\b")
 # A number, a time, a port or a bundler's hash differs from one run to the next.
-_VARYING = re.compile(r"\b[^\W\d]*\d\w*|[-.][\w-]{8}(?=\.(?:m?js|css)\b)")
+_VARYING = re.compile(r"(?<![^\W_])[^\W\d_]*\d[^\W_]*|[-.][\w-]{8}(?=\.(?:m?js|css)\b)")
 
 
 class State(Word):

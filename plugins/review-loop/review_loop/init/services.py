@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Iterable
 from contextlib import suppress
@@ -58,13 +59,13 @@ def _postgres(variables: dict[str, str], port: int) -> str:
     known = {name: value for name, value in variables.items() if "$" not in value}
     user = known.get("POSTGRES_USER") or "postgres"
     database = known.get("POSTGRES_DB") or user
-    data = '-D "$TMPDIR/postgres"'
-    create = f"initdb {data} -A trust -E UTF8 -U {shlex.quote(user)}"
+    # PostgreSQL refuses to run as root, and Debian keeps its programs off the PATH.
+    switch = "setpriv --reuid=65534 --regid=65534 --clear-groups " if os.geteuid() == 0 else ""
+    hidden = [] if files.which("initdb") else sorted(glob("/usr/lib/postgresql/*/bin"))
+    run = switch + "".join(f"{folder}/" for folder in hidden[-1:])
+    create = f"{run}initdb -N -A trust -E UTF8 -U {shlex.quote(user)} pg"
     if database != "postgres":
         statement = shlex.quote(f'CREATE DATABASE "{database}"')
-        create += f" && echo {statement} | postgres --single {data} postgres"
-    # Debian keeps the server's programs off the PATH.
-    hidden = [] if files.which("initdb") else sorted(glob("/usr/lib/postgresql/*/bin"))
-    path = f"PATH={hidden[-1]}:$PATH; " if hidden else ""
-    once = f'test -d "$TMPDIR/postgres" || {{ {create}; }}'
-    return f"{path}{once}; exec postgres {data} -p {port} -k ''"
+        create += f" && echo {statement} | {run}postgres --single -D pg postgres"
+    start = f"exec {run}postgres -D pg -F -k '' -p {port}"
+    return f'cd "$TMPDIR"; test -d pg || {{ {create}; }}; {start}'

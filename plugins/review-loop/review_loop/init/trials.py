@@ -16,12 +16,12 @@ from ..parse import layers
 from ..parse.settings import Layer
 from ..round import workspaces
 from ..round.site import Site
+from ..system import secrets
 from ..system.git import objects, trees
 from ..system.git.command import names
 from ..system.project import Project
 from ..system.workspace import Command, NoResult
 from ..text.messages import say
-from ..text.safe import clean
 from .sources import Sources, folder_of
 
 UNTIDY_SECONDS = 15
@@ -63,6 +63,7 @@ class Trials:
         """`seconds` is for all the trials together."""
         self.site = site
         self.commands = commands
+        self._secrets = secrets.find(site.project)
         self._deadline = time.monotonic() + seconds
         self._tree = site.working_tree(self._loop({})).tree
         paths = names(site.git("ls-tree", "-r", "-z", "--name-only", self._tree))
@@ -76,13 +77,16 @@ class Trials:
     def run(self, command: Command, provisions: Layer, tree: str = "") -> Result:
         """`provisions` holds the `prepare` and `services` to run with."""
         loop = self._loop(provisions)
+        # A command's own timeout does not bound `prepare` or the start of a service.
+        latest = max(self._deadline, time.monotonic() + command.timeout)
+        command = command._replace(until=lambda: time.monotonic() > latest)
         try:
             done, edits = workspaces.run_and_list_edits(
                 self.site, loop, tree or self._tree, command
             )
         except NoResult as cause:
-            return Result(obstacle=str(cause))
-        return Result(done.code, clean(done.out), done.seconds, tuple(edits))
+            return Result(obstacle=self._secrets.output(str(cause)))
+        return Result(done.code, self._secrets.output(done.out), done.seconds, tuple(edits))
 
     def check(self, command: Command, provisions: Layer) -> Result:
         if time.monotonic() > self._deadline:
