@@ -21,6 +21,9 @@ OUTCOMES = {
 }
 WHEN = {
     S.BUSY: "The runner or a background agent is still at work",
+    S.REBASING: "A rebase has stopped half way",
+    S.SKIPPED: "Under `on`, only files that `skip` lists have changed",
+    S.DISPUTED: "The reviewer has upheld each blocker against a dispute, and nothing was edited",
     S.IDLE: "Under `on`, the prompt changed nothing",
     S.HEAD_MOVED: "Other commits came in, and cannot be told from the author's",
     S.FORGED: "There is a review file that the runner did not write",

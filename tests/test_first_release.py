@@ -82,7 +82,7 @@ def test_a_dismissal_of_that_release_still_holds(mid_round):
     claim = {key: dismissed[key] for key in ("severity", "title", "file", "line", "quote")}
     check_out(m, ENDED)
     m.write({"new.py": FIXED})
-    m.reviewer(answer(claim))
+    m.reviewer(answer({**claim, "problem": dismissed["problem"]}))
     assert m.json("review")["findings"][0]["dismissal"] == dismissed["dismissal"]
 
 

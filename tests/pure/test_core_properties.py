@@ -20,7 +20,8 @@ from support.story import START, Story, check, claim, ruling
 
 DEFECTS = ["Overflow", "Deadlock", "Leak", "Injection"]
 TREES = [START, *"abcdefgh"]
-BLOCKS = {rule.situation for rule in machine.TABLE if rule.move not in (Move.WAIT, Move.END)}
+LETTING_GO = (Move.WAIT, Move.DROP, Move.END)
+BLOCKS = {rule.situation for rule in machine.TABLE if rule.move not in LETTING_GO}
 
 
 class World:
@@ -65,6 +66,7 @@ class World:
         lines = [f"{id}: {word}" for id, word in zip(self.story.blockers, words)]
         odds = {"says_waiting": 0.05, "busy": 0.05, "planning": 0.02, "reviewer_missing": 0.15}
         odds |= {"head_moved": 0.003, "forged": 0.003, "ends_in_question": 0.1}
+        odds |= {"rebasing": 0.01, "only_prose": 0.003}
         facts = {name: self.chance(each) for name, each in odds.items()}
         shells = (str(len(self.stops)),) if self.chance(0.1) else ()
         message = "\n".join(["Done.", *(line for line in lines if self.chance(0.8))])
@@ -157,7 +159,7 @@ def test_every_loop_ends_within_its_bounds_and_never_lies():
         for world in lives(seed):
             loop = world.story.loop
             allowed = loop.settings.rounds
-            blocks = sum(situation in BLOCKS - {Situation.IDLE} for situation in world.stops)
+            blocks = sum(situation in BLOCKS for situation in world.stops)
             assert world.calls <= allowed * rounds.MAX_ATTEMPTS, seed
             assert len(rounds.spent(loop)) <= loop.bounds.allowance, seed
             assert blocks <= (allowed + 1) * 4 * (2 + len(loop.setup.checks)), seed

@@ -2,7 +2,7 @@
 
 import pytest
 
-from review_loop.parse.outbound import HERE, UNKNOWN, Outbound, parse
+from review_loop.parse.outbound import HERE, UNKNOWN, parse
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,8 @@ from review_loop.parse.outbound import HERE, UNKNOWN, Outbound, parse
     ids=lambda value: str(value)[:40],
 )
 def test_it_finds_where_work_goes(command, branches):
-    assert parse(command) == Outbound(tuple(branches))
+    [step] = parse(command)
+    assert (step.branches, step.forces, step.merges) == (tuple(branches), False, False)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,7 @@ def test_it_finds_where_work_goes(command, branches):
     ["-uf origin a", "--force-with-lease", "origin +a", "origin :a", "-d o a", "--all"],
 )
 def test_a_push_that_can_lose_work_forces(words):
-    assert parse(f"git push {words}").forces
+    assert parse(f"git push {words}")[0].forces
 
 
 @pytest.mark.parametrize(
@@ -43,4 +44,33 @@ def test_a_push_that_can_lose_work_forces(words):
     ],
 )
 def test_words_about_pushing_are_no_push(command):
-    assert parse(command) is None
+    assert parse(command) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "folders"),
+    [
+        ("git -C ../lib push; git push", ["../lib", ""]),
+        ("cd ../lib && git -C sub push", ["../lib/sub"]),
+        ("(cd /lib && git push); gh pr create", ["/lib", ""]),
+        ("cd ../lib; cd -; git push", [""]),
+        ("git --git-dir ../lib/.git push", ["../lib/"]),
+    ],
+)
+def test_it_finds_the_repository_that_each_step_acts_on(command, folders):
+    assert [step.folder for step in parse(command)] == folders
+
+
+@pytest.mark.parametrize(
+    ("command", "sources"),
+    [
+        ("git push", [HERE]),
+        ("git push origin +mean:main other", ["mean", "other"]),
+        ("git commit -am work && git push", [UNKNOWN]),
+        ("git push origin :old", []),
+        ("git push -d origin old", []),
+        ("gh pr merge 12", []),
+    ],
+)
+def test_it_finds_what_is_sent(command, sources):
+    assert list(parse(command)[0].sources) == sources

@@ -6,7 +6,7 @@ from review_loop.core import rounds, transitions
 from review_loop.core.answers import Failure, Meaning
 from review_loop.core.loop import Session
 from review_loop.core.observations import Plan
-from review_loop.core.vocabulary import Cause, Disposition, Stage
+from review_loop.core.vocabulary import Cause, Disposition, Situation, Stage
 from support.story import START, Story, check, claim, ruling, tree
 
 
@@ -46,7 +46,8 @@ def test_a_missing_reviewer_gets_one_block():
 def test_a_stop_that_does_not_mean_done_changes_nothing(facts, situation):
     story = Story().edit("A")
     before = story.loop
-    assert stops(story, 3, **facts) == [situation] * 3 and story.loop == before
+    assert stops(story, 3, **facts) == [situation] * 3
+    assert story.loop == transitions.wait(before, Situation(situation))
 
 
 def test_a_question_holds_back_the_first_review_once(rejected):
@@ -68,7 +69,7 @@ def test_a_reply_in_any_words_goes_to_the_reviewer_once(rejected):
     assert rejected.stop("REV-001は起こりません") == "answered"
     assert rejected.loop.rounds[-1].reply == "REV-001は起こりません"
     rejected.review(ruling("REV-001", "open"))
-    assert stops(rejected, 2, "REV-001: really not") == ["silent", "stalled"]
+    assert rejected.stop("REV-001: really not") == "disputed"
 
 
 def test_going_back_to_a_rejected_tree_ends_the_loop(rejected):

@@ -446,5 +446,5 @@ def test_a_plans_finding_sends_it_back_and_neither_blocks_nor_passes_the_code():
 )
 def test_a_document_passes_only_if_it_was_read_whole(claims, read_everything, verdict):
     story = Story()
-    story.loop = story.loop._replace(scope=story.loop.scope._replace(document="plan.md"))
+    story.loop = story.loop._replace(subject=stored.subject("plan plan.md"))
     assert with_plan(story, *claims, read_everything=read_everything).verdict == verdict

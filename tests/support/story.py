@@ -107,7 +107,7 @@ class Story:
         known = {each.id: checks.identity(each) for each in self.loop.setup.checks}
         about = self.finding(id).claim if id.startswith("REV") else None
         dismissal = Dismissal(known.get(id, id), "the person's reason", about)
-        self.loop = transitions.decide_as_person(self.loop, dismissal)
+        self.loop = transitions.observe(self.loop, [dismissal])
 
     def end(self, why="cancelled"):
         self.loop = transitions.end(self.loop, Situation(why))

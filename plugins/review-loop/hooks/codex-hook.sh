@@ -27,7 +27,8 @@ has_work() {
   [[ -n $REVIEW_LOOP_CHILD_OF ]] && return 1
   case $1 in
     prompt) names_a_command "$1" || is_on "$PWD" ;;
-    tool) [[ ${input#*'"tool_input"'} =~ push|gh\ |review-loop ]] && has_loop ;;
+    tool) [[ ${input#*'"tool_input"'} =~ push|gh\ |review-loop ]] ;;
+    stop) has_loop || is_on "$PWD" ;;
     *) has_loop ;;
   esac
 }

@@ -19,6 +19,13 @@ if [[ $1 == prompt ]] && ! is_on "$PWD" && ! is_on "$CLAUDE_PROJECT_DIR"; then
   esac
 fi
 
+# A push, and the commands that only the person may give, are guarded between loops too. A release
+# of Claude Code that knows no `if` sends every command here.
+if [[ $1 == tool ]] && ! loop_is_near; then
+  start=$(cat)
+  [[ ${start#*'"tool_input"'} =~ push|gh\ |review-loop ]] || start=
+fi
+
 answer='{}'
 if [[ -n $REVIEW_LOOP_CHILD_OF ]]; then
   :

@@ -8,7 +8,7 @@ case $0 in */*) here=${0%/*} ;; *) here=. ;; esac
   printf '{"decision":"approve","systemMessage":"review-loop: no review happened: a file is missing. Reinstall the plugin."}\n'
   exit 0
 }
-if [[ -n $REVIEW_LOOP_CHILD_OF ]] || ! loop_is_near; then
+if [[ -n $REVIEW_LOOP_CHILD_OF ]] || ! { loop_is_near || is_on "$PWD"; }; then
   printf '{"decision":"approve"}\n'
   exit 0
 fi

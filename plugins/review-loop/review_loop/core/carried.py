@@ -35,6 +35,13 @@ def for_author(loop: Loop, blockers: Iterable[str]) -> list[str]:
     return [id for id in blockers if (mark := of(loop, id)) is None or mark.is_asked_for]
 
 
+def id_named(name: str) -> str:
+    """The finding's id that a person means by `rev-2` or `2`. Empty for any other name."""
+    digits = name.lower().removeprefix("rev").removeprefix("-")
+    is_number = digits.isascii() and digits.isdigit() and len(digits) < 10
+    return finding_id(int(digits)) if is_number else ""
+
+
 def named_in(task: Task) -> list[str]:
     """The ids that the person's own words hold."""
     words = " ".join([task.text, *task.instructions])

@@ -10,7 +10,7 @@ from . import rounds
 from .loop import Loop
 from .observations import Reading
 from .trees import Skipped
-from .vocabulary import Progress
+from .vocabulary import Progress, SkipReason
 
 
 def _by_round(loop: Loop) -> dict[int, Reading]:
@@ -44,6 +44,12 @@ def unread_files(loop: Loop) -> list[str]:
 def read_nothing(loop: Loop) -> bool:
     unread = {each.path for each in skipped(loop) if not each.why.was_read}
     return bool(loop.now.files) and unread.issuperset(loop.now.files)
+
+
+def is_all_private(loop: Loop) -> bool:
+    """Whether the only changes are those that the person has told git to overlook."""
+    private = {each.path for each in skipped(loop) if each.why is SkipReason.PRIVATE}
+    return latest(loop).about == loop.now.key and private.issuperset(loop.now.files)
 
 
 def left_out(loop: Loop) -> list[str]:

@@ -16,6 +16,12 @@ class Standing(NamedTuple):
     state: CriterionState
     evidence: str
     dismissal: str
+    is_replaced: bool = False  # The person's later words, which `dismissal` quotes, took it back.
+
+    @property
+    def is_unshown(self) -> bool:
+        """Whether it keeps the change from being verified."""
+        return self.state is not CriterionState.MET and not self.is_replaced
 
     @property
     def blocks(self) -> bool:
@@ -31,9 +37,17 @@ def _standing(loop: Loop, criterion: Criterion) -> Standing:
     dismissal = dismissals.get(criterion.id, "")
     rulings = [each for each in loop.seen(CriterionRuling) if each.criterion == criterion.id]
     ruling = _in_force(rulings, loop.now.key)
+    # Only the person can take a criterion back, so the reviewer's word needs theirs to rest on.
+    if rulings and rulings[-1].is_replaced and _has_later_words(loop):
+        why = dismissal or rulings[-1].evidence or criterion.text
+        return Standing(criterion.id, criterion.text, CriterionState.UNVERIFIED, "", why, True)
     if ruling is None:
         return Standing(criterion.id, criterion.text, CriterionState.UNVERIFIED, "", dismissal)
     return Standing(criterion.id, criterion.text, ruling.state, ruling.evidence, dismissal)
+
+
+def _has_later_words(loop: Loop) -> bool:
+    return bool(loop.task.instructions) or loop.task.has_follow_up
 
 
 def _in_force(rulings: list[CriterionRuling], key: str) -> Optional[CriterionRuling]:

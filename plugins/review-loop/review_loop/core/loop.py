@@ -50,6 +50,7 @@ class Task(NamedTuple):
     instructions: tuple[str, ...] = ()  # What the person said or approved later.
     criteria: tuple[Criterion, ...] = ()
     listening_since: str = ""  # What the person says from then on is an instruction.
+    has_follow_up: bool = False  # The text ends in a later request.
 
 
 class Session(NamedTuple):
@@ -65,6 +66,7 @@ class Session(NamedTuple):
     ship: bool = False
     default_branch: str = ""  # The remote's, to which nothing is shipped.
     plan_first: bool = False
+    transcript: str = ""  # The path of the host's record of the session.
 
 
 class Round(NamedTuple):
@@ -80,6 +82,7 @@ class Round(NamedTuple):
     failure: Optional[Failure] = None
     rejected: bool = False  # Something blocked when it closed.
     stale: bool = False  # The tree changed while it ran.
+    base: str = ""  # The tree that the change was measured from, which a later pull moves.
 
 
 class Bounds(NamedTuple):
@@ -99,6 +102,9 @@ class Bounds(NamedTuple):
     turned_back_push: bool = False
     asked_to_ship: str = ""  # The key of the tree that was to be shipped.
     carries: int = 0
+    armed_tree: str = ""  # Under always-on, the tree as the prompt found it.
+    stashes: tuple[str, ...] = ()  # The stashes that there were at that time.
+    waiting: Optional[Situation] = None  # Why the last stop let the author go, if it did.
 
 
 class Loop(NamedTuple):
@@ -120,7 +126,6 @@ class Loop(NamedTuple):
     report_path: str = ""
     ending: Optional[Situation] = None
     error: str = ""
-    # The person's decisions since the ending. They count once the loop is taken up again.
     afterwards: tuple[Observation, ...] = ()
     format: int = FORMAT
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import agenda, blocking, checks, plans, replies, rounds, transitions
+from . import agenda, blocking, carried, checks, plans, replies, rounds, transitions
 from .loop import Loop
-from .observations import Reply
+from .observations import Reply, Ruling
 from .verdict import verdict
 from .vocabulary import Due, Progress, RoundKind, Verdict, Word
 from .vocabulary import Situation as S
@@ -26,6 +26,8 @@ class Stop(NamedTuple):
     busy: bool = False
     shells: tuple[str, ...] = ()  # Background commands that should end by themselves.
     planning: bool = False
+    rebasing: bool = False
+    only_prose: bool = False  # Every changed file is one that the setting `skip` passes over.
     head_moved: bool = False  # In a way that the base could not follow.
     forged: bool = False
     reviewer_missing: bool = False
@@ -49,7 +51,7 @@ class Facts:
         self.loop = loop
         self.stop = stop
         self.last = rounds.latest_since_resume(loop)
-        self.blockers = blocking.ids(loop)
+        self.blockers = carried.for_author(loop, blocking.ids(loop))
         self.edits = rounds.has_edits(loop)
         self.pending = rounds.is_pending(loop)
         self.due = not loop.rounds or loop.bounds.due is not None
@@ -65,7 +67,10 @@ class Facts:
     def idle(self) -> bool:
         if not self.loop.session.automatic or plans.since_resume(self.loop):
             return False
-        return self.untouched() or not (self.loop.rounds or self.loop.now.files)
+        owes_review = self.loop.bounds.due is Due.NEXT  # For edits of an earlier prompt.
+        if self.untouched() and not owes_review:
+            return True
+        return not (self.loop.rounds or self.loop.now.files)
 
     def presents_plan(self) -> bool:
         """In plan mode the plan comes through a tool, which has a hook of its own."""
@@ -112,7 +117,8 @@ class Facts:
     def checks_owed(self) -> bool:
         if self.just_checked or self.last_checks:
             return False
-        return self.clear and bool(checks.owed(self.loop))
+        waits_for_fixes = self.loop.has_author and blocking.ids(self.loop)
+        return not (self.edits or waits_for_fixes) and bool(checks.owed(self.loop))
 
     def shippable(self) -> bool:
         if not self.loop.session.ship or self.loop.bounds.asked_to_ship == self.loop.now.key:
@@ -139,6 +145,14 @@ class Facts:
         if self.last_checks or not self.disputed_checks():
             return False
         return self.spent or not self.disputes_findings()  # Otherwise it runs beside the review.
+
+    def disagree(self) -> bool:
+        """The reviewer has upheld every blocker against a dispute, and the author stands by it."""
+        if self.edits or self.pending or self.due or self.disputes_findings():
+            return False
+        upheld = {each.finding for each in self.loop.seen(Ruling)} & set(self.loop.bounds.disputed)
+        has_spoken = self.stop.replies or self.stop.ends_in_question or self.loop.bounds.reminders
+        return bool(has_spoken and self.blockers) and upheld.issuperset(self.blockers)
 
     def went_back(self) -> bool:
         if self.last is None or not self.edits:
@@ -170,8 +184,10 @@ class Rule(NamedTuple):
 TABLE = (
     # The author has not finished.
     Rule(S.BUSY, Move.WAIT, lambda f: f.stop.busy),
+    Rule(S.REBASING, Move.WAIT, lambda f: f.stop.rebasing),
     Rule(S.IDLE, Move.DROP, Facts.idle),
     Rule(S.HEAD_MOVED, Move.END, lambda f: f.stop.head_moved),
+    Rule(S.SKIPPED, Move.DROP, lambda f: f.stop.only_prose),
     Rule(S.FORGED, Move.END, lambda f: f.stop.forged),
     Rule(S.PLAN_PRESENTED, Move.PLAN, Facts.presents_plan),
     Rule(S.UNCHANGED, Move.WAIT, Facts.unchanged),
@@ -194,6 +210,7 @@ TABLE = (
     Rule(S.WENT_BACK, Move.END, Facts.went_back),
     Rule(S.LAST_EDITS, Move.CHECK, Facts.last_edits),
     Rule(S.FIX_FAILED_TWICE, Move.END, Facts.fix_failed_twice),
+    Rule(S.DISPUTED, Move.END, Facts.disagree),
     Rule(S.ROUNDS_SPENT, Move.END, lambda f: f.spent or f.last_checks),
     Rule(S.ANSWERED, Move.REVIEW, lambda f: f.edits or f.disputes_findings()),
     Rule(S.SILENT, Move.REMIND, lambda f: not f.loop.bounds.reminders),
@@ -210,11 +227,12 @@ def decide(loop: Loop, stop: Stop) -> tuple[Loop, Rule]:
     rule = rule_for(facts)
     if loop.rounds and not facts.pending:
         loop = transitions.hear_replies(loop, stop.replies)
+    loop = transitions.wait(loop, rule.situation if rule.move is Move.WAIT else None)
     return _make_move(loop, rule, facts), rule
 
 
 def _make_move(loop: Loop, rule: Rule, facts: Facts) -> Loop:
-    if rule.move is Move.END:
+    if rule.move in (Move.END, Move.DROP):
         return transitions.end(loop, rule.situation)
     if rule.move is Move.SHIP:
         return transitions.ask_to_ship(loop)
@@ -222,7 +240,7 @@ def _make_move(loop: Loop, rule: Rule, facts: Facts) -> Loop:
         return transitions.wait_for_answer(loop)
     if rule.situation is S.BACKGROUND:
         return transitions.wait_for_shells(loop, facts.new_shells())
-    if rule.move in (Move.WAIT, Move.DROP, Move.PLAN):
+    if rule.move in (Move.WAIT, Move.PLAN):
         return loop
 
     loop = transitions.note_install_advice(loop, facts.stop.reviewer_missing)

@@ -11,7 +11,7 @@ from .codec import digest
 from .loop import Bounds, Criterion, Loop, Round, Session, Subject, Task
 from .observations import Call, Observation, Plan, Reply
 from .settings import Check, Setup
-from .trees import Snapshot, View
+from .trees import Snapshot, Start, View
 from .vocabulary import Cause, Due, Progress, RoundKind, Situation, Stage
 
 if TYPE_CHECKING:
@@ -68,17 +68,6 @@ def rewrite_task(loop: Loop, text: str) -> Loop:
     return loop._replace(task=loop.task._replace(text=text))
 
 
-def decide_as_person(loop: Loop, decision: Observation) -> Loop:
-    """The history keeps what was said at an ending, so a later decision waits beside it."""
-    if loop.ending:
-        return loop._replace(afterwards=(*loop.afterwards, decision))
-    return observe(loop, [decision])
-
-
-def count_later_decisions(loop: Loop) -> Loop:
-    return observe(loop, loop.afterwards)._replace(afterwards=())
-
-
 # Rounds.
 
 
@@ -126,7 +115,7 @@ def begin_round(loop: Loop) -> Loop:
 
 
 def move_round_to_tree_in_hand(loop: Loop) -> Loop:
-    round = loop.rounds[-1]._replace(snapshot=loop.now.snapshot)
+    round = loop.rounds[-1]._replace(snapshot=loop.now.snapshot, base=loop.scope.base.tree)
     if round.kind.is_review and loop.scope.read_up_to:  # A pull came after the round opened.
         round = round._replace(since=loop.scope.read_up_to, opens_request=True)
         loop = loop._replace(scope=loop.scope._replace(read_up_to=None))
@@ -167,6 +156,11 @@ def note_disputes(loop: Loop, disputed: Iterable[str]) -> Loop:
     return _bounded(loop, loop.bounds._replace(disputed=tuple(disputed)))
 
 
+def wait(loop: Loop, why: Situation | None) -> Loop:
+    """With no reason, the author is at work."""
+    return _bounded(loop, loop.bounds._replace(waiting=why))
+
+
 def wait_for_answer(loop: Loop) -> Loop:
     return _bounded(loop, loop.bounds._replace(waited_for_answer=True))
 
@@ -189,6 +183,14 @@ def ask_to_ship(loop: Loop) -> Loop:
     return _bounded(loop, loop.bounds._replace(asked_to_ship=loop.now.key))
 
 
+def hear_from_agent(loop: Loop) -> Loop:
+    return loop._replace(session=loop.session._replace(by_hand=False))
+
+
+def name_transcript(loop: Loop, path: str) -> Loop:
+    return loop._replace(session=loop.session._replace(transcript=path or loop.session.transcript))
+
+
 def name_runner(loop: Loop, command: str) -> Loop:
     return loop._replace(session=loop.session._replace(runner=command))
 
@@ -207,6 +209,11 @@ def carry(loop: Loop, base: Snapshot, read_up_to: Snapshot, taken_in: Sequence[s
     return loop._replace(scope=scope, bounds=bounds)
 
 
+def start_from(loop: Loop, start: Start, base: Snapshot) -> Loop:
+    """Before the first review, the starting point can still turn out to be another."""
+    return loop._replace(start=start, scope=loop.scope._replace(base=base))
+
+
 def follow_branch(loop: Loop, branch: str) -> Loop:
     return loop._replace(branch=branch)
 
@@ -222,6 +229,15 @@ def arm(loop: Loop, session: Session, listening_since: str) -> Loop:
     )
 
 
+def note_tree_at_prompt(loop: Loop, stashes: tuple[str, ...]) -> Loop:
+    return _bounded(loop, loop.bounds._replace(armed_tree=loop.now.snapshot.tree, stashes=stashes))
+
+
+def take_up_unread(loop: Loop, due: Due | None) -> Loop:
+    """These edits have waited once, so no question of the author's puts their review off again."""
+    return _bounded(loop, loop.bounds._replace(due=due, waited_for_answer=True))
+
+
 def configure(loop: Loop, setup: Setup) -> Loop:
     return loop._replace(setup=setup)
 
@@ -232,7 +248,7 @@ def replace_checks(loop: Loop, checks: Iterable[Check]) -> Loop:
 
 def extend_task(loop: Loop, text: str, criteria: Iterable[Criterion]) -> Loop:
     task = loop.task._replace(text=text, criteria=(*loop.task.criteria, *criteria))
-    return loop._replace(task=task)
+    return loop._replace(task=task._replace(has_follow_up=True))
 
 
 def place_report(loop: Loop, path: str) -> Loop:
@@ -253,7 +269,6 @@ def end_as_failed(loop: Loop, failure: Failure) -> Loop:
 
 def resume(loop: Loop, named: Stage | None = None, is_follow_up: bool = False) -> Loop:
     """Grant a new allowance, and work out which round the next stop owes."""
-    loop = count_later_decisions(loop)
     if rounds.is_pending(loop):
         loop = close_round(loop, Failure(Cause.INTERRUPTED))
     last = rounds.last_review(loop)
@@ -274,8 +289,25 @@ def resume(loop: Loop, named: Stage | None = None, is_follow_up: bool = False) -
     return loop._replace(bounds=bounds, ending=None, error="")
 
 
+def owe(loop: Loop, due: Due) -> Loop:
+    return _bounded(loop, loop.bounds._replace(due=due))
+
+
 def owe_whole_review(loop: Loop) -> Loop:
-    return _bounded(loop, loop.bounds._replace(due=Due.EVERYTHING))
+    return owe(loop, Due.EVERYTHING)
+
+
+def set_subject(loop: Loop, subject: Subject) -> Loop:
+    return loop._replace(subject=subject)
+
+
+def note_ids_taken(loop: Loop, highest: int) -> Loop:
+    return loop._replace(ids_taken=highest)
+
+
+def outline(loop: Loop, start: Start) -> Loop:
+    """The request and the session alone, for a loop that is to begin from this start."""
+    return loop._replace(start=start, rounds=(), observations=())
 
 
 def become_loop(loop: Loop) -> Loop:
@@ -291,12 +323,12 @@ def take_up_posted(today: Loop, posted: PostedLedger) -> Loop:
     return today._replace(task=task, rounds=posted.rounds, observations=posted.observations)
 
 
-def continue_series(today: Loop, earlier: Loop) -> Loop:
+def carry_on(today: Loop, earlier: Loop) -> Loop:
     """Today's question, with all that earlier runs of `review` on the same work have seen."""
     from . import entry
 
     task: Task = earlier.task if earlier.task.text == today.task.text else today.task
-    kept = count_later_decisions(earlier).observations
+    kept = earlier.observations
     if task is today.task:
         kept = entry.without_criteria(kept, earlier.task.criteria)
     loop = today._replace(

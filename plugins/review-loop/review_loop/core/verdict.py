@@ -5,7 +5,7 @@ from __future__ import annotations
 from . import blocking, checks, coverage, criteria, plans, rounds
 from .loop import Loop
 from .observations import CiRun, CiStatus
-from .vocabulary import CiState, CriterionState, Due, Outcome, Situation, Verdict, Verification
+from .vocabulary import CiState, Due, Outcome, Situation, Verdict, Verification
 
 # After these, we cannot say which tree the loop ended on, or what a file claims of it.
 _UNTRUSTWORTHY = (Situation.ERROR, Situation.HEAD_MOVED, Situation.FORGED)
@@ -13,16 +13,16 @@ _CANCELLED = (Situation.CANCELLED, Situation.STATE_REMOVED)
 
 
 def verdict(loop: Loop) -> Verdict:
-    nobody_will_fix = loop.ending is not None and not loop.series
+    nobody_will_fix = loop.ending is not None and loop.has_author
     if loop.ending in _CANCELLED:
         return Verdict.CANCELLED
     if blocking.ids(loop):
         return Verdict.NEEDS_HUMAN if nobody_will_fix else Verdict.CHANGES_NEEDED
     if loop.ending in _UNTRUSTWORTHY:
         return Verdict.NOT_REVIEWED
-    if loop.scope.document:
+    if loop.is_of_plan:
         return Verdict.PASSED if plans.was_read(loop) else Verdict.NOT_REVIEWED
-    if not loop.now.files:
+    if not loop.now.files or coverage.is_all_private(loop):
         return Verdict.NOTHING_TO_REVIEW
     review = rounds.last_review(loop)
     if review and review.rejected and rounds.has_edits(loop) and nobody_will_fix:
@@ -40,7 +40,7 @@ def verification(loop: Loop) -> Verification:
         return Verification.NOT_VERIFIED
     if {standing.outcome for standing in standings if standing.verifies} != {Outcome.PASS}:
         return Verification.NOT_VERIFIED
-    if any(standing.state is not CriterionState.MET for standing in criteria.standings(loop)):
+    if any(standing.is_unshown for standing in criteria.standings(loop)):
         return Verification.NOT_VERIFIED
     return Verification.VERIFIED
 

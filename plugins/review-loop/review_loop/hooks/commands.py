@@ -42,7 +42,8 @@ def _options_of(typed: Typed) -> Options:
     given = options.parse_slash(typed.args, COMMANDS[typed.name].options)
     if typed.name == "dismiss" and given.words:
         cursor = Cursor(given.words[0])
-        return given._replace(words=(next(cursor), cursor.rest()))
+        first = next(cursor)
+        return given._replace(words=(first, *cursor.rest().split()))
     if typed.name == "confirm" and given.words:
         return given._replace(words=(given.words[0].strip().strip("\"'"),))
     return given
@@ -75,7 +76,7 @@ def late(event: Event) -> Reply:
     """
     project = places.project_to_start_in(event)
     live = state_file.live_id(project.root)
-    latest = Store(project, live).load() if live else History(project).latest(series="")
+    latest = Store(project, live).load() if live else History(project).latest("")
     typed = host_named(event.host).missed_command(event)
     if typed is None:
         return (

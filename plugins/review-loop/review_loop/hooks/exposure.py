@@ -48,7 +48,7 @@ def _live_record(project: Project) -> Loop | None:
     for id in reversed(files.listed(project.store("live"))):
         with suppress(Refusal):
             loop = Store(project, id).load()
-            if loop and loop.root == project.root and not (loop.series or loop.ending):
+            if loop and loop.root == project.root and loop.has_author and not loop.ending:
                 return loop
     return None
 

@@ -23,7 +23,9 @@ class Live(NamedTuple):
 
 
 def session_of(event: Event, args: str = "") -> Session:
-    return Session(event.host, event.session, event.request(args), event.prompt_id)
+    return Session(
+        event.host, event.session, event.request(args), event.prompt_id, transcript=event.transcript
+    )
 
 
 def pointed_root(event: Event) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..hosts.interface import Event, Reply
+from ..system import switch
 from ..text.messages import say
 from . import places
 
@@ -14,10 +15,10 @@ def prompt(event: Event) -> Reply:
         return commands.command(event)
     if event.prompt is None:
         return Reply()
+    project = places.project_to_start_in(event)
+    if not switch.is_on(project):
+        return Reply()
     from ..loop import automatic
 
-    project = places.project_to_start_in(event)
-    session = places.session_of(event, event.prompt)
-    if told := automatic.begin(project, event.prompt, session, event.home):
-        return Reply(to_person=say("prefixed", text=told))
-    return Reply()
+    to_author, to_person = automatic.begin(project, event, places.session_of(event, event.prompt))
+    return Reply(to_author=to_author, to_person=to_person and say("prefixed", text=to_person))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..core import blocking, rounds
+from ..core import blocking, carried, rounds
 from ..core.vocabulary import STATE
 from ..hosts.interface import Event, Reply
 from ..loop import runner_script
@@ -18,6 +18,8 @@ def session(event: Event) -> Reply:
         return Reply()
     loop = live.loop
     if live.state.session_id not in ("", event.session):
+        if loop.session.automatic:  # This session's first prompt takes its work over.
+            return Reply()
         return Reply(to_person=say("prefixed", text=say("left-behind", id=loop.id)))
     if not live.state.active:
         return Reply(to_person=say("prefixed", text=say("situation-paused")))
@@ -27,7 +29,7 @@ def session(event: Event) -> Reply:
     said = [say("reminder", stage=rounds.stage(loop), spent=spent, rounds=allowed, path=STATE)]
     if rounds.is_pending(loop):
         said.append(say("block-run", command=runner_script.command(live.store.project, event.cwd)))
-    elif blockers := blocking.ids(loop):
+    elif blockers := carried.for_author(loop, blocking.ids(loop)):
         said.append(say("reminder-open", open=some(blockers, 10), path=loop.report_path))
         said += [say("next-address"), say("next-reply", example=blockers[0])]
     else:

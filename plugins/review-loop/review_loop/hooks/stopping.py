@@ -6,6 +6,7 @@ import json
 import os
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ..core.codec import digest
 from ..core.vocabulary import STATE
@@ -13,14 +14,16 @@ from ..hosts import host_named
 from ..hosts.interface import Action, Event, Reply
 from ..loop.stop import react
 from ..loop.store import Store
-from ..loop.unlocked import PlanPresented, RoundOpened
 from ..parse import state
 from ..parse.state import State
-from ..system import files, state_file
+from ..system import files, state_file, switch
 from ..system.project import Project, session_pointer
 from ..system.roots import locate
 from ..text.messages import PACKAGE, Refusal, say
 from . import places
+
+if TYPE_CHECKING:
+    from ..core.machine import Move
 
 FRESH_SECONDS = 24 * 60 * 60
 TWIN_SECONDS = 30
@@ -40,7 +43,7 @@ def stop(event: Event) -> Reply:
         if os.path.isdir(pointed) or not roots:  # Otherwise the project has been moved.
             return _without_state(pointed)
     if not roots:
-        return Reply()
+        return _with_no_loop(event)
     project = locate(roots[0])
     if not os.path.samefile(project.root, roots[0]):  # On macOS, their case can differ.
         return _note(say("state-not-at-root", path=os.path.join(roots[0], STATE)))
@@ -49,18 +52,30 @@ def stop(event: Event) -> Reply:
 
         if (reviewed := tools.plan(event)) != Reply():
             return reviewed
-    try:
-        with project.lock():
-            return _under_lock(event, project)
-    except RoundOpened as opened:
-        from . import rounds
+    with project.lock():
+        outcome = _under_lock(event, project)
+    return outcome if isinstance(outcome, Reply) else _without_lock(event, project, outcome)
 
-        return rounds.work(opened.store)
-    except PlanPresented:
-        from . import tools
 
-        store = Store(project, state_file.live_id(project.root))
+def _without_lock(event: Event, project: Project, move: Move) -> Reply:
+    from ..core.machine import Move
+    from . import rounds, tools
+
+    if move is Move.DROP:
+        return stop(event)
+    store = Store(project, state_file.live_id(project.root))
+    if move is Move.PLAN:
         return tools.review_plan(store, host_named(event.host).closing_message(event), True)
+    return rounds.work(store)
+
+
+def _with_no_loop(event: Event) -> Reply:
+    from ..loop import automatic
+
+    project = places.project_to_start_in(event)
+    return (
+        stop(event) if switch.is_on(project) and automatic.resume_turn(project, event) else Reply()
+    )
 
 
 def _without_state(root: str) -> Reply:
@@ -75,7 +90,7 @@ def _without_state(root: str) -> Reply:
     return _note(say("state-gone"))
 
 
-def _under_lock(event: Event, project: Project) -> Reply:
+def _under_lock(event: Event, project: Project) -> Reply | Move:
     text = state_file.read(project.root)
     if text is None:
         return Reply()
@@ -104,7 +119,7 @@ def _under_lock(event: Event, project: Project) -> Reply:
 
         loop = resume.adopt(store, written, places.session_of(event))
     reply = react(store, loop, written, event)
-    if os.path.isdir(store.path()):
+    if isinstance(reply, Reply) and os.path.isdir(store.path()):
         answered = [digest(event.fields), PACKAGE, time.time(), reply]
         with suppress(OSError):
             files.write(store.path("last-stop.json"), json.dumps(answered))
@@ -125,7 +140,13 @@ def _with_broken_state(event: Event, project: Project, text: str, problem: Refus
 
 def _not_for_this_stop(event: Event, project: Project, written: State) -> Reply | None:
     if written.session_id and written.session_id != event.session:
-        return Reply() if event.session else _note(say("session-unknown"))
+        if not event.session:
+            return _note(say("session-unknown"))
+        from ..loop import turns
+
+        earlier = turns.noted(project, event.session)
+        is_displaced = earlier is not None and earlier.ending is None
+        return _note(say("displaced", id=written.review_id)) if is_displaced else Reply()
     if not written.active:
         return _note(say("situation-paused"))
     if written.session_id:

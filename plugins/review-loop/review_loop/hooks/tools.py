@@ -17,7 +17,8 @@ from . import deadline, places
 from .places import Live
 
 _PERSONS_ONLY = (
-    r"""(?:^|[;&|(\n])\s*(?:\S*/)?review-loop['"]?\s+(dismiss|reply|confirm|cancel|start|init|on|off)\b"""
+    r"""(?:^|[;&|(\n])\s*(?:\S*/)?review-loop['"]?\s+"""
+    r"(dismiss|reply|confirm|cancel|start|init|on|off)\b"
 )
 
 
@@ -27,37 +28,37 @@ def _deny(reason: str) -> Reply:
 
 def tool(event: Event) -> Reply:
     live = places.live_loop(event)
-    if event.tool is None or live is None:
-        return Reply()
-    if event.tool.kind is ToolKind.WRITE:
+    if event.tool and event.tool.kind is ToolKind.SHELL:
+        is_own = live is not None and live.state.session_id == event.session
+        return _shell(event, live if is_own else None, event.tool.text)
+    if event.tool and event.tool.kind is ToolKind.WRITE and live:
         target = os.path.realpath(os.path.join(event.cwd, event.tool.text))
-        report = os.path.realpath(live.store.project.path(live.loop.review_file))
         if target == os.path.realpath(live.store.project.path(PROMPT)):
             return _deny(say("prompt-file-is-persons"))
-        return _deny(say("review-file-is-ours")) if target == report else Reply()
-    if event.tool.kind is ToolKind.SHELL and live.state.session_id == event.session:
-        return _shell(event, live, event.tool.text)
+        if target == os.path.realpath(live.store.project.path(live.loop.review_file)):
+            return _deny(say("review-file-is-ours"))
     return Reply()
 
 
-def _shell(event: Event, live: Live, command: str) -> Reply:
+def _shell(event: Event, live: Live | None, command: str) -> Reply:
+    """`live` is this session's loop. The person's commands and pushes are guarded without one."""
     if asked := re.search(_PERSONS_ONLY, command[: outbound.MAX_COMMAND]):
         return _deny(say("persons-only", name=asked[1]))
-    if os.path.basename(PROMPT) in command:
+    if live and os.path.basename(PROMPT) in command:
         return _deny(say("prompt-file-is-persons"))
-    if not live.state.active:
-        return Reply()
-    if not rounds.is_pending(live.loop) and re.search("review-loop[ -]run", command):
-        from ..loop import listening  # The runner will open the round, and has no transcript.
+    store = live.store if live and live.state.active else None
+    if store and live:
+        if not rounds.is_pending(live.loop) and re.search("review-loop[ -]run", command):
+            from ..loop import listening  # The runner will open the round, and has no transcript.
 
-        live.store.apply(lambda loop: listening.to_person(live.store.refreshed(loop), event))
-    if runner_script.is_ours(live.store, command, event.cwd):
-        runner_script.write(live.store)  # The plugin may have been updated, or moved, since.
-        return Reply(Action.ALLOW_RUNNER, to_author=say("runner-approved"))
-    if leaving := outbound.parse(command):
+            listening.catch_up(store, event)
+        if runner_script.is_ours(store, command, event.cwd):
+            runner_script.write(store)  # The plugin may have been updated, or moved, since.
+            return Reply(Action.ALLOW_RUNNER, to_author=say("runner-approved"))
+    for step in outbound.parse(command):
         from ..loop import pushing
 
-        if objection := pushing.objection(live.store, event, leaving):
+        if objection := pushing.objection(store, event, step):
             return _deny(objection)
     return Reply()
 
@@ -69,9 +70,9 @@ def plan(event: Event) -> Reply:
     is_wanted = live.loop.settings.review_plans or live.loop.session.plan_first
     if not (is_wanted and live.state.active and live.state.session_id == event.session):
         return Reply()
-    from ..loop import planning
+    from ..loop import listening
 
-    planning.catch_up(live.store, event)
+    listening.catch_up(live.store, event)
     return review_plan(live.store, event.tool.text, by_message=False)
 
 

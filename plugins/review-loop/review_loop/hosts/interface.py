@@ -1,6 +1,6 @@
 """What every host tells us, and what we may answer."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Optional, Protocol
 
 from ..core.codec import digest
@@ -39,7 +39,9 @@ class Event(NamedTuple):
     prompt: Optional[str] = None  # What the person typed. Empty for a prompt of the host's own.
     typed: Optional[Typed] = None
     tool: Optional[ToolUse] = None
+    transcript: str = ""  # Its path.
     is_stop: bool = False
+    is_prolonged: bool = False  # A Stop hook, ours or another, has sent the author back to work.
     planning: bool = False
     busy: bool = False  # Another agent of this session is still at work.
     shells: tuple[str, ...] = ()  # Background commands that should end by themselves.
@@ -69,6 +71,22 @@ class Conversation(NamedTuple):
     instructions: Sequence[str] = ()  # What the person has said or approved since.
 
 
+class Activity(NamedTuple):
+    """What the author's tools have done since some time."""
+
+    last_at: float = 0  # When the last of them ended. Zero if none was used.
+    written: Collection[str] = ()  # The real paths that its editing tools were given.
+    commands: Sequence[tuple[str, str]] = ()  # Each with the folder in which it ran.
+    was_interrupted: bool = False
+
+
+def seconds(instant: str) -> float:
+    """A transcript's time, such as 2026-01-31T09:00:00.123Z, since the epoch."""
+    from datetime import datetime
+
+    return datetime.fromisoformat(instant.replace("Z", "+00:00")).timestamp()
+
+
 class Host(Protocol):
     # The author's shell has no network, so the Stop hook works each round, and there is no runner.
     ROUNDS_RUN_IN_HOOK: bool
@@ -80,7 +98,10 @@ class Host(Protocol):
 
     def encode(self, hook: str, event: Event, reply: Reply) -> dict[str, Any]: ...
 
-    def conversation(self, event: Event, loop: "Loop") -> Conversation: ...
+    def conversation(self, loop: "Loop") -> Conversation: ...
+
+    def activity(self, transcript: str, since: str) -> Optional[Activity]:
+        """None if there is no such transcript."""
 
     def closing_message(self, event: Event) -> str: ...
 

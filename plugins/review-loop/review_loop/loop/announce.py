@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..core import rounds
+from ..core import carried, ledger, rounds
 from ..core.loop import Loop
 from ..core.vocabulary import OWN_PROGRAM, STATE, Executor, Inert, Stage
 from ..hosts import host_named
@@ -14,7 +14,7 @@ from ..system import files, login_shell
 from ..system.history import History
 from ..system.reviewers import driver
 from ..text.messages import say
-from ..text.safe import one_line, some
+from ..text.safe import one_line, path_text, some
 from ..text.secrets import mask_command
 from .start import Started
 from .store import Store
@@ -47,6 +47,9 @@ def for_person(started: Started, event: Event | None = None) -> str:
         login_shell.adopt_path()
     if obstacle := driver(program).obstacle(project.root):
         lines.append(say("warning", text=headline.failure_text(obstacle, say("again-loop"))))
+    from ..round import workspaces
+
+    lines += workspaces.warnings(started.store.site, loop)
     folders = (project.root, (event and event.home) or project.root)
     lines += host_named(loop.session.host).warnings(folders, loop.session.runner, event)
     return "\n".join(lines)
@@ -94,4 +97,16 @@ def for_author(started: Started, typed_task: str) -> str:
         said.append(say("author-task", task=task))
     elif task != typed_task:
         said.append(say("author-task-in-file", path=STATE))
-    return "\n\n".join(said)
+    return "\n\n".join(filter(None, [*said, asked_for(loop)]))
+
+
+def asked_for(loop: Loop) -> str:
+    """The earlier findings that the request names, which a new session has never seen."""
+    told = []
+    for finding in ledger.findings(loop):
+        if (mark := carried.of(loop, finding.id)) and mark.is_asked_for:
+            claim = finding.claim
+            place = f"{path_text(claim.file or '')}:{claim.line}"
+            text = one_line(f"{claim.title}. {claim.problem}", 600)
+            told.append(f"{finding.id} ({place}): {text}")
+    return say("author-asked-for", findings="\n".join(told[:10])) if told else ""

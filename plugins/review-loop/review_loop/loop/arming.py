@@ -10,9 +10,11 @@ from ..core.loop import Loop, Session
 from ..core.vocabulary import OWN_FOLDER, PROMPT, PULL_REQUEST_BODY, RUNNER, STATE, Phase, Stage
 from ..parse import state
 from ..system import files, state_file
-from ..system.project import Project, session_pointer
+from ..system.project import Project, instant, session_pointer
 from ..text.messages import Refusal
 from .store import Store
+
+TWIN_SECONDS = 5
 
 
 def check_place(project: Project, session: Session) -> None:
@@ -30,6 +32,14 @@ def is_planted(project: Project) -> bool:
         return False
     id = state_file.live_id(project.root)
     return not (id and Store(project, id).load())
+
+
+def is_twin(running: Loop | None, session: Session) -> bool:
+    """Whether a second install has just armed this loop for the same prompt."""
+    if running is None or not session.request or running.session.request != session.request:
+        return False
+    is_fresh = running.task.listening_since >= instant(-TWIN_SECONDS)
+    return is_fresh and not (running.rounds[running.bounds.resumed_at :] or running.bounds.waiting)
 
 
 def arm(store: Store, loop: Loop) -> None:

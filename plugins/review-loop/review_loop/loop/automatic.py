@@ -1,135 +1,144 @@
-"""`review-loop on`: every prompt gets a loop, and one that changes nothing is forgotten."""
+"""`review-loop on`: every prompt gets a loop, and one that changes nothing is forgotten.
+
+No loop follows up on another. What an earlier prompt left open comes from `memory` and `unread`.
+"""
 
 from __future__ import annotations
 
 import os
 import time
 
-from ..core import transitions
-from ..core.codec import digest
+from ..core import carried, plans, transitions
 from ..core.loop import Loop, Session
-from ..core.vocabulary import STATE, Situation, Verdict
+from ..core.trees import Start
+from ..core.vocabulary import Due, Situation
 from ..hosts import host_named
-from ..parse import state
-from ..parse.options import Options
-from ..round import view
-from ..system import files, settings_file, state_file, switch
-from ..system.git import heads, objects
-from ..system.history import History
+from ..hosts.interface import Activity, Event
+from ..parse import replies, state
+from ..system import files, roots, state_file, switch
+from ..system.git import objects
 from ..system.project import Project, instant
-from ..text.messages import Refusal, say
-from . import arming, create, following, runner_script
+from ..text.messages import say
+from . import arming, create, quota, reflog, runner_script, turns, unread
 from .store import Store
 
 ABANDONED_SECONDS = 10 * 60
-MAX_FOLLOWED_TASK = 50_000  # Characters. Past this, a follow-up starts afresh.
-_FINAL = (Situation.ERROR, Situation.HEAD_MOVED, Situation.FORGED, Situation.CANCELLED)
 
 
-def begin(project: Project, prompt: str, session: Session, home: str) -> str:
-    """Arms a loop for this prompt, unless it has one. Returns what the person has to be told."""
-    if not switch.is_on(project):
-        return ""
-    session = session._replace(
-        automatic=True, runner=runner_script.command(project, home or project.root)
-    )
+def begin(project: Project, event: Event, session: Session) -> tuple[str, str]:
+    """Arms a loop for this prompt, unless it has one. Returns words for the author and person."""
+    prompt, home = event.prompt or "", event.home or project.root
+    session = session._replace(automatic=True, runner=runner_script.command(project, home))
+    is_question = replies.ends_in_question(prompt)
     with project.lock():
-        earlier = None
+        turns.forget(project, session.id)
         if (text := state_file.read(project.root)) is not None:
             live = state.parse(text)
-            if live.session_id == session.id and live.active:
-                return ""  # The prompt reaches the reviewer as an instruction.
-            if not _may_take_over(project, live, session):
-                return say("automatic-taken", id=live.review_id)
-            earlier = _end_for_follow_up(project, live)
+            if not make_way(project, live, session, prompt):
+                is_own = live.session_id == session.id  # The prompt is then an instruction.
+                return "", "" if is_own else say("automatic-taken", id=live.review_id)
         arming.check_place(project, session)
-        earlier = earlier or _to_follow_up(project, session)
-        store, loop = _follow_up(project, earlier, prompt, session) or _new(
-            project, prompt, session
-        )
-        arming.arm(store, transitions.arm(loop, session, instant()))
-    return ""
+        roots.require_not_ignored(project, home)
+        store, loop = new_loop(project, prompt, session)
+        if waiting := unread.in_change(store, loop):
+            owed = not is_question and not all(edit.was_tried for edit in waiting)
+            loop = transitions.take_up_unread(loop, Due.NEXT if owed else None)
+        told = ""
+        if carried.named_in(loop.task):
+            from . import announce, memory
+
+            loop = memory.recall(store, loop)
+            told = announce.asked_for(loop)
+        arming.arm(store, loop)
+    return told, ""
 
 
-def _may_take_over(project: Project, live: state.State, session: Session) -> bool:
-    """A loop that Esc paused, or one that a closed session left with nothing in it."""
-    store = Store(project, live.review_id)
-    loop = store.load()
-    if loop is None or store.is_running():
-        return False
-    if live.session_id == session.id:
-        return True
-    is_old = time.time() - os.path.getmtime(project.path(STATE)) > ABANDONED_SECONDS
-    return (
-        is_old and loop.session.automatic and store.refreshed(loop).now.key == loop.bounds.armed_on
-    )
-
-
-def _end_for_follow_up(project: Project, live: state.State) -> Loop | None:
-    from . import end
-
-    store = Store(project, live.review_id)
-    loop = store.load()
-    if loop is None or (loop.session.automatic and not loop.rounds):
-        drop(store, loop)
-        return None
-    return end.abandon(store, loop, Situation.CANCELLED)
-
-
-def _to_follow_up(project: Project, session: Session) -> Loop | None:
-    """This session's last loop, until its work has passed and been committed."""
-    last = History(project).latest(series="")
-    if last is None or last.session.id != session.id or last.ending in (None, *_FINAL):
-        return None
-    if last.branch != heads.branch(project) or len(last.task.text) > MAX_FOLLOWED_TASK:
-        return None
-    if last.setup.file_digest != digest(settings_file.read(project)[1]):
-        return None  # A loop's settings are frozen, and the person has changed them.
-    from ..core.verdict import verdict
-
-    if verdict(last) is Verdict.NOTHING_TO_REVIEW:
-        return None
-    if verdict(last) is Verdict.PASSED and _is_committed(project, last):
-        return None
-    return last
-
-
-def _is_committed(project: Project, loop: Loop) -> bool:
-    if project.head in ("", loop.start.head.commit):
-        return False
-    from . import whereabouts
-
-    try:
-        return not whereabouts.differing(Store(project, loop.id), loop, project.head)
-    except Refusal:
-        return True  # Its snapshots are gone, so there is nothing to follow up on.
-
-
-def _follow_up(
-    project: Project, earlier: Loop | None, prompt: str, session: Session
-) -> tuple[Store, Loop] | None:
-    if earlier is None:
-        return None
-    from . import resume
-
-    store = Store(project, earlier.id)
-    loop = resume.reconfigured(store, earlier, Options(), session, notes=[])
-    loop = transitions.resume(resume.with_follow_up(loop, prompt), is_follow_up=True)
-    carried = following.followed(store.site, loop)
-    if carried is None:
-        return None
-    return store, view.refreshed(store.site, carried)
-
-
-def _new(project: Project, prompt: str, session: Session) -> tuple[Store, Loop]:
+def new_loop(
+    project: Project, prompt: str, session: Session, start: Start | None = None
+) -> tuple[Store, Loop]:
     store = create.new_store(project)
     reviewer = host_named(session.host).default_reviewer()
-    return store, create.from_here(store, prompt, Options(), reviewer)
+    loop = create.from_here(store, prompt, switch.options(project), reviewer, start)
+    loop = transitions.arm(quota.with_fallback(loop), session, instant())
+    return store, transitions.note_tree_at_prompt(loop, reflog.stashes(project))
 
 
-def drop(store: Store, loop: Loop | None) -> None:
-    """The history never heard of this prompt, so an earlier loop stands there as it ended."""
+def make_way(project: Project, live: state.State, session: Session, prompt: str | None) -> bool:
+    """Ends the live loop for a new one, unless it is to go on. No prompt is a typed start."""
+    store = Store(project, live.review_id)
+    loop = store.load()
+    is_own = live.session_id == session.id
+    if loop is None or store.is_running() or (is_own and arming.is_twin(loop, session)):
+        return False
+    if not loop.session.automatic and (live.active or not is_own):
+        return False
+    transcript = (is_own and session.transcript) or loop.session.transcript
+    activity = host_named(loop.session.host).activity(transcript, loop.task.listening_since)
+    if not is_own and live.active and _is_at_work(loop, activity):
+        return False
+
+    from . import authorship, listening
+
+    left, was_touched = authorship.as_author_left_it(store, loop, activity)
+    if is_own and live.active and prompt is not None:
+        is_waiting = loop.bounds.waiting in authorship.WORK_GOES_ON or not prompt
+        if is_waiting or (not was_touched and _is_carried_on_by(left, prompt)):
+            store.save(transitions.wait(loop, None))
+            return False
+    if not is_own and loop.bounds.waiting is None:
+        turns.note(store, loop, loop.start)
+    left = transitions.end(listening.to_person(project, left), Situation.SUPERSEDED)
+    if left.rounds:
+        from . import end
+
+        end.finish(store, left, Situation.SUPERSEDED)
+    else:
+        drop(store, left)
+    return True
+
+
+def _is_at_work(loop: Loop, activity: Activity | None) -> bool:
+    """Whether another session's turn is still under way. Some prompts never get a stop."""
+    if loop.bounds.waiting not in (None, Situation.BUSY, Situation.BACKGROUND):
+        return False
+    if activity is None or not activity.last_at or activity.was_interrupted:
+        return False
+    return time.time() - os.path.getmtime(loop.session.transcript) < ABANDONED_SECONDS
+
+
+def _is_carried_on_by(loop: Loop, prompt: str) -> bool:
+    """A question leaves the edits for later, so that its answer is not held up."""
+    if loop.rounds or loop.now.files or loop.bounds.waiting is Situation.REBASING:
+        return not replies.ends_in_question(prompt)
+    return bool(plans.since_resume(loop))
+
+
+def drop(store: Store, loop: Loop) -> None:
+    """The history never hears of this prompt."""
+    if loop.now.snapshot.tree != loop.bounds.armed_tree:
+        unread.settle(store, loop)
     arming.disarm(store.project)
     files.remove_folder(store.path())
-    if loop and not loop.rounds and not loop.bounds.due:
+    if not loop.rounds:
         objects.forget(store.project, store.id)
+
+
+def resume_turn(project: Project, event: Event) -> bool:
+    """Arms a loop for a stop that has none, if its turn went on after its loop had gone."""
+    earlier = turns.noted(project, event.session)
+    if earlier is None or not os.path.isdir(earlier.root):
+        return False
+    if earlier.ending and not event.is_prolonged:
+        return False
+    if not earlier.ending:  # Another session's prompt took its place.
+        activity = host_named(event.host).activity(event.transcript, earlier.task.listening_since)
+        if not (activity and activity.last_at):
+            return False
+    project = roots.locate(earlier.root)
+    with project.lock():
+        if state_file.read(project.root) is not None:
+            return False
+        turns.forget(project, event.session)
+        session = earlier.session._replace(automatic=True, ship=False, plan_first=False)
+        arming.arm(*new_loop(project, earlier.task.text, session, earlier.start))
+    return True

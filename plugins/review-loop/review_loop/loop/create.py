@@ -5,19 +5,22 @@ from __future__ import annotations
 import os
 import time
 
+from ..core import transitions
 from ..core.loop import Bounds, Loop, Task
 from ..core.observations import Note
 from ..core.settings import Setup
 from ..core.trees import Scope, Start, View
 from ..core.vocabulary import DEFAULT_PROGRAM, Program
 from ..parse import criteria
+from ..parse.layers import Commands
 from ..parse.options import Options
 from ..parse.settings import Layer
 from ..round import view
+from ..system import secrets
 from ..system.git import heads, objects, snapshots
 from ..system.project import Project, instant, timestamp
 from ..text.messages import Refusal, say
-from . import configure
+from . import configure, unread
 from .store import Store
 
 MAX_TASK_BYTES = 256 * 1024
@@ -34,16 +37,31 @@ def checked_task(task: str) -> str:
     return task
 
 
-def from_here(store: Store, task: str, options: Options, reviewer: Program) -> Loop:
-    """The change will be whatever happens to the tree from now on."""
+def from_here(
+    store: Store, task: str, options: Options, reviewer: Program, start: Start | None = None
+) -> Loop:
+    """The change will be whatever happens to the tree from now on, and any edit left unread."""
     project = store.project
-    setup = _setup(store, configure.layer_on_disk(project), options, reviewer)
-    at_ns = time.time_ns()
-    base = view.as_base(snapshots.take(project, store.git, setup.settings.reviews_dir))
+    made = setup(project, configure.layer_on_disk(project), options, store.commands, reviewer)
+    start = start or _start_now(store, made.settings.reviews_dir)
+    found = start.snapshot
+    tree, requests = unread.undo(store, found.tree)
+    for request in reversed(requests):
+        task = say("follow-up", task=request, more=task) if task.strip() else request
+    base = view.as_base(found._replace(tree=tree))
     objects.keep(project, store.git, base.tree)
-    setup = configure.with_guidance(setup, project, store.git, base.tree, local_too=True)
-    start = Start(base, heads.current(project), base.tree, project.local_ignores(), at_ns)
-    return _loop(store, task, Scope(say("scope-since-start"), base), start, setup, [])
+    made = configure.with_guidance(made, project, store.git, base.tree, local_too=True)
+    start = start._replace(snapshot=base, rules_tree=base.tree)
+    loop = _loop(store, task, Scope(say("scope-since-start"), base), start, made, [])
+    if not requests:
+        return loop
+    return view.refreshed(store.site, transitions.extend_task(loop, loop.task.text, ()), found)
+
+
+def _start_now(store: Store, reviews_dir: str) -> Start:
+    project, at_ns = store.project, time.time_ns()
+    snapshot = snapshots.take(project, store.git, reviews_dir)
+    return Start(snapshot, heads.current(project), "", project.local_ignores(), at_ns)
 
 
 def from_scope(
@@ -63,22 +81,28 @@ def from_scope(
     else:
         trusting = options.has("trust")
         layer, notes = configure.layer_for_existing_work(project, git, rules_tree, trusting)
-    setup = _setup(store, layer, options, reviewer)
-    setup = configure.with_guidance(setup, project, git, rules_tree, not base_branch_tree)
+    made = setup(project, layer, options, store.commands, reviewer)
+    made = configure.with_guidance(made, project, git, rules_tree, not base_branch_tree)
     start = Start(scope.base, heads.current(project), rules_tree, project.local_ignores())
-    return _loop(store, task, scope, start, setup, notes)
+    return _loop(store, task, scope, start, made, notes)
 
 
-def _setup(store: Store, layer: Layer, options: Options, reviewer: Program) -> Setup:
-    project, commands = store.project, store.commands
-    setup = Setup(checks=tuple(configure.todays_checks(project, layer, options, commands)))
-    setup = configure.with_provisions(setup, project, layer, options, commands)
-    return configure.with_settings(setup, project, layer, options.layer, commands, reviewer)
+def setup(
+    project: Project,
+    layer: Layer,
+    options: Options,
+    commands: Commands,
+    reviewer: Program = DEFAULT_PROGRAM,
+) -> Setup:
+    made = Setup(checks=tuple(configure.todays_checks(project, layer, options, commands)))
+    made = configure.with_provisions(made, project, layer, options, commands)
+    return configure.with_settings(made, project, layer, options.layer, commands, reviewer)
 
 
 def _loop(
     store: Store, task: str, scope: Scope, start: Start, setup: Setup, notes: list[str]
 ) -> Loop:
+    task = secrets.known(store.project).mask(task)
     return Loop(
         id=store.id,
         root=store.project.root,

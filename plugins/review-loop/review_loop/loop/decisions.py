@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 
-from ..core import anchors, checks, ledger, transitions
+from ..core import anchors, carried, checks, ledger, transitions
 from ..core.ledger import Finding
 from ..core.loop import Loop
-from ..core.observations import CheckRun, Dismissal, Observation
+from ..core.observations import CheckRun, Dismissal, Observation, Reply
 from ..core.settings import Check
-from ..core.vocabulary import OWN_FOLDER, STATE, Executor, Inert, Outcome, Situation, finding_id
+from ..core.vocabulary import OWN_FOLDER, STATE, Executor, Inert, Outcome, Situation
 from ..render import headline
 from ..round.anchoring import lines_of
-from ..system import files, state_file, trust
+from ..system import files, secrets, state_file, trust
 from ..system.git import trees
 from ..system.history import History
 from ..system.project import Project
 from ..text.messages import Refusal, say, speak_for
 from ..text.safe import one_line, some
-from . import arming, end, lookup
+from . import arming, end, lookup, memory, unread
 from .store import Store
 
 
@@ -53,38 +54,61 @@ def _cancel_with_no_loop(project: Project) -> str:
     if is_ours and os.path.lexists(project.path(STATE)):
         return say("cancelled-unusable", path=end.set_state_aside(project))
     end.sweep(project, person_knows=True)
+    if dropped := unread.clear(project):
+        return say("unread-dropped", files=some(dropped))
     return say("nothing-to-cancel")
 
 
-def dismiss(project: Project, id: str, name: str, why: str) -> str:
-    store, loop = lookup.find(project, id)
-    why = one_line(why, 1000)
+def dismiss(project: Project, id: str, words: Sequence[str]) -> str:
+    """The words are one or more ids, and then the reason. Either all are dismissed, or none."""
+    names, why = _ids_and_reason(lookup.find(project, id)[1], words)
+    why = secrets.known(project).mask(one_line(why, 1000))
+    if not why:
+        raise Refusal("dismiss-needs-why")
+    holders = [lookup.find(project, id, name) for name in names]
+    said = ""
     with project.lock():
-        loop = store.load() or loop
+        made = [_dismissal(*pair, name, why) for pair, name in zip(holders, names)]
+        for (store, loop), (name, dismissal) in zip(holders, made):
+            said = decide(store, store.load() or History(project).get(loop.id) or loop, dismissal)
+            store.log("dismissed", item=name)
+    return say("dismissed", name=", ".join(name for name, _ in made), headline=said).rstrip()
+
+
+def _ids_and_reason(loop: Loop, words: Sequence[str]) -> tuple[list[str], str]:
+    """A check's name can be an ordinary word, so it counts only before the reason's last word."""
+    names = [words[0]] if _check_named(loop, words[0]) else words[0].replace(",", " ").split()
+    all_are_items = all(_check_named(loop, word) or _is_id(word) for word in words[1:-1])
+    rest = list(words[1:])
+    while rest and (_is_id(rest[0]) or (all_are_items and len(rest) > 1)):
+        word = rest.pop(0)
+        names += [word] if _check_named(loop, word) else word.replace(",", " ").split()
+    return list(dict.fromkeys(names or [""])), " ".join(rest)
+
+
+def _is_id(word: str) -> bool:
+    return bool(re.fullmatch(r"(?i)(?:(?:rev|ac)-?\d+[, ]*)+", word))
+
+
+def _dismissal(store: Store, loop: Loop, name: str, why: str) -> tuple[str, Dismissal]:
+    if check := _check_named(loop, name):
+        return name, Dismissal(checks.identity(check), why)
+    if finding_named(loop, name):
         today = lookup.as_of_today(store, loop)
-        if check := _check_named(loop, name):
-            dismissal = Dismissal(checks.identity(check), why)
-        elif finding := finding_named(today, name):
-            name = finding.id
-            dismissal = _of_finding(store, today, finding, why)
-        elif any(criterion.id == name.upper() for criterion in loop.task.criteria):
-            name = name.upper()
-            dismissal = Dismissal(name, why)
-        else:
-            known = [each.id for each in ledger.findings(loop)]
-            known += [check.id for check in loop.setup.checks]
-            known += [criterion.id for criterion in loop.task.criteria]
-            raise Refusal(
-                "unknown-item", name=one_line(name, 60), known=some(known, 20) or say("nothing")
-            )
-        standing = decide(store, loop, dismissal)
-    store.log("dismissed", item=name)
-    return say("dismissed", name=name, headline=standing)
+        finding = finding_named(today, name)
+        assert finding
+        return finding.id, _of_finding(store, today, finding, why)
+    if any(criterion.id == name.upper() for criterion in loop.task.criteria):
+        return name.upper(), Dismissal(name.upper(), why)
+    known = [each.id for each in ledger.findings(loop)]
+    known += [check.id for check in loop.setup.checks]
+    known += [criterion.id for criterion in loop.task.criteria]
+    raise Refusal("unknown-item", name=one_line(name, 60), known=some(known, 20) or say("nothing"))
 
 
 def finding_named(loop: Loop, name: str) -> Finding | None:
-    number = re.fullmatch(r"(?i)(?:rev-?)?0*([0-9]{1,6})", name)
-    wanted = finding_id(int(number[1])) if number else ""
+    wanted = carried.id_named(name)
+    wanted = ledger.merged(loop).get(wanted, wanted)
     return next((finding for finding in ledger.findings(loop) if finding.id == wanted), None)
 
 
@@ -123,14 +147,18 @@ def _check_named(loop: Loop, name: str) -> Check | None:
 
 
 def decide(store: Store, loop: Loop, decision: Observation) -> str:
-    """Record it, and say where the change now stands."""
-    loop = transitions.decide_as_person(loop, decision)
+    """Records it wherever the verdict is kept. Returns the headline, for the latest loop."""
+    loop = transitions.observe(loop, [decision])
     today = lookup.as_of_today(store, loop)
-    if loop.ending:
-        History(store.project).save(loop)
+    latest = History(store.project).latest()
+    if loop.ending and not isinstance(decision, CheckRun):  # It stays a record of its own tree.
+        intact = tuple(sorted({*loop.now.intact, *today.now.intact}))
+        end.publish(store, transitions.see(loop, loop.root, loop.now._replace(intact=intact)))
+        if isinstance(decision, (Dismissal, Reply)):
+            memory.update(store, today, decision.item)
     else:
         end.publish(store, today)
-    return headline.headline(today)
+    return headline.headline(today) if not loop.ending or (latest and latest.id == loop.id) else ""
 
 
 def release_accepted_checks(project: Project) -> None:

@@ -12,31 +12,34 @@ from ..core.trees import View
 from ..core.verdict import verdict, verification
 from ..core.vocabulary import OWN_FOLDER, STATE, Situation
 from ..render import document, last_message, markdown, report
-from ..system import files, state_file, switch
+from ..system import files, secrets, state_file, switch
 from ..system.git import heads, objects
 from ..system.history import History
 from ..system.project import Project, session_pointer, timestamp
 from ..text.messages import Refusal, say
-from . import arming, memory, prompt_file
+from . import arming, memory, prompt_file, quota, unread
 from .store import Store
 
 
 def publish(store: Store, loop: Loop, create_report: bool = False) -> Loop:
     """Save the record, the review file (which only the runner creates) and the history."""
+    loop = secrets.known(store.project).masked_loop(loop)
     is_live = os.path.isdir(store.path())
-    if is_live and not loop.series and loop.ending is not Situation.HEAD_MOVED:
+    if is_live and loop.has_author and loop.ending is not Situation.HEAD_MOVED:
         loop = _on_its_branch(store.project, loop)
-    if (create_report or loop.report_path) and not loop.series:
+    if (create_report or loop.report_path) and loop.has_author:
         loop = _write_report(store, loop, is_live)
     if is_live:
         store.save(loop)
     History(store.project).save(loop)
-    memory.remember(store, loop)
+    if is_live:
+        memory.remember(store, loop)
+        quota.note(loop)
     return loop
 
 
 def _on_its_branch(project: Project, loop: Loop) -> Loop:
-    """The author may have made a branch for the work. A switch to another one is not that."""
+    """The author may have made a branch for the work. A switch to unrelated work is not that."""
     if heads.arrivals(project, loop.start.head, loop.started_at).is_tangled:
         return loop
     return transitions.follow_branch(loop, heads.branch(project))
@@ -71,11 +74,15 @@ def finish(store: Store, loop: Loop, why: Situation) -> Loop:
             with suppress(Refusal):
                 loop = memory.recall(store, loop)
         loop = publish(store, loop)
+        if losses := History(project).take_losses():
+            loop = publish(store, transitions.observe(loop, [Note(each, True) for each in losses]))
         memory.retire_ids(project, loop)
+        with suppress(Refusal):  # Its snapshots may be gone.
+            unread.settle(store, loop)
     except (Refusal, OSError) as error:
         is_kept = False
         loop = transitions.observe(loop, [Note(say("not-in-history", error=error), True)])
-    if not loop.series:
+    if loop.has_author:
         if state_file.live_id(project.root) in ("", loop.id):
             arming.disarm(project)
         said = {"verdict": verdict(loop), "verification": verification(loop)}
@@ -128,7 +135,7 @@ def sweep(project: Project, person_knows: bool = False) -> None:
             if not os.path.isdir(loop.root):
                 History(project).save(transitions.end(loop, Situation.STATE_REMOVED))
                 files.remove_folder(store.path())
-            elif loop.root == project.root and not loop.series:
+            elif loop.root == project.root and loop.has_author:
                 if not os.path.lexists(project.path(STATE)):
                     abandon(store, loop, Situation.STATE_REMOVED)
                     if person_knows and loop.session.id:

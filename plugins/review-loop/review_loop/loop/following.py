@@ -1,21 +1,25 @@
-"""Carries a loop's base across a pull, a rebase or a merge."""
+"""Carries a loop's base across a pull, a rebase, a merge or a change of branch."""
 
 from __future__ import annotations
 
 from ..core import rounds, transitions
 from ..core.loop import Loop
 from ..core.observations import Note
-from ..core.trees import Snapshot
+from ..core.trees import Head, Snapshot
 from ..round import view
 from ..round.site import Site
 from ..system.git import heads, objects, trees
+from ..system.git.command import Git
 from ..text.messages import say
+from . import reflog
 
 
 def followed(site: Site, loop: Loop) -> Loop | None:
     """None if other people's work has come in, and cannot be told from the author's."""
-    if loop.series or objects.is_outside_git(site.git):
+    if not loop.has_author or objects.is_outside_git(site.git):
         return loop
+    if loop.start.at_ns and not loop.rounds and site.project.head != loop.start.head.commit:
+        loop = _onto_other_branch(site, loop)
     arrivals = heads.arrivals(site.project, loop.start.head, loop.started_at)
     if arrivals.is_tangled:
         return None
@@ -34,6 +38,29 @@ def followed(site: Site, loop: Loop) -> Loop | None:
     if not arrivals.commits:
         return loop  # The merge was aborted, or the pull undone.
     return transitions.observe(loop, [Note(say("carried", count=arrivals.commits), is_urgent=True)])
+
+
+def _onto_other_branch(site: Site, loop: Loop) -> Loop:
+    """The author has gone to a branch that lacks the start's commit, so the task starts there."""
+    project, git, start = site.project, site.git, loop.start
+    steps = reflog.since(project, start.head)
+    own = {step.commit for step in steps if step.makes_commit}
+    checkouts = [step for step in steps if step.action == "checkout" and step.commit not in own]
+    if not (checkouts and start.head.commit) or _is_below(git, start.head.commit, project.head):
+        return loop
+    for step in checkouts:
+        if _is_below(git, step.commit, project.head):
+            left, entered = git.tree_of(start.head.commit), git.tree_of(step.commit)
+            if tree := trees.merged(git, left, start.snapshot.tree, entered):
+                base = view.as_base(start.snapshot._replace(tree=tree))
+                head = Head(step.commit, heads.branch(project), last_move=step.line)
+                loop = transitions.carry(loop, base, base, ())
+                return transitions.start_from(loop, start._replace(snapshot=base, head=head), base)
+    return loop
+
+
+def _is_below(git: Git, commit: str, other: str) -> bool:
+    return git.maybe("merge-base", commit, other) == commit
 
 
 def _start_with(site: Site, loop: Loop, commits: tuple[str, ...]) -> str:

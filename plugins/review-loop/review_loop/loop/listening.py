@@ -8,7 +8,10 @@ from ..core.vocabulary import Due
 from ..hosts import host_named
 from ..hosts.interface import Event
 from ..parse.state import State
+from ..system import secrets
+from ..system.project import Project
 from ..text.messages import say
+from .store import Store
 
 MAX_INSTRUCTIONS = 100_000  # Characters.
 
@@ -22,9 +25,12 @@ def with_task_of(loop: Loop, state: State) -> Loop:
     return transitions.rewrite_task(loop, state.task)
 
 
-def to_person(loop: Loop, event: Event) -> Loop:
-    heard = host_named(event.host).conversation(event, loop)
-    said = [*loop.task.instructions, *heard.instructions]
+def to_person(project: Project, loop: Loop, event: Event | None = None) -> Loop:
+    """With no event, from the transcript of the session that the loop last heard of."""
+    loop = transitions.name_transcript(loop, event.transcript if event else "")
+    heard = host_named(event.host if event else loop.session.host).conversation(loop)
+    mask = secrets.known(project).mask
+    said = [*loop.task.instructions, *map(mask, heard.instructions)]
     presented = plans.since_resume(loop)
     # A plan that came as a message has no dialog. The person's answer to it is the approval.
     if presented and presented[-1].by_message and heard.instructions and loop.now.files:
@@ -33,8 +39,13 @@ def to_person(loop: Loop, event: Event) -> Loop:
     kept = [text[:MAX_INSTRUCTIONS] for text in dict.fromkeys(said)]
     while sum(map(len, kept)) > MAX_INSTRUCTIONS:
         kept.remove(max(kept, key=len))  # A pasted log goes before a sentence does.
-    context = heard.context if _is_new_request(loop) else loop.task.context
+    context = list(map(mask, heard.context)) if _is_new_request(loop) else loop.task.context
     return transitions.hear_person(loop, kept, context)
+
+
+def catch_up(store: Store, event: Event) -> None:
+    """For work that begins between stops: the tree as it is, and all that the person has said."""
+    store.apply(lambda loop: to_person(store.project, store.refreshed(loop), event))
 
 
 def _is_new_request(loop: Loop) -> bool:

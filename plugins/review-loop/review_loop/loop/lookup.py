@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from ..core import transitions
+from ..core import carried
 from ..core.loop import Loop
+from ..core.observations import Sighting
+from ..core.vocabulary import Status
 from ..round import view
 from ..system import files, state_file
 from ..system.project import Project
 from ..text.messages import Refusal, speak_for
 from .store import Store
+
+MAX_SEARCHED = 100  # Loops.
 
 
 def find_if_any(project: Project, id: str = "") -> tuple[Store, Loop] | None:
@@ -34,15 +38,36 @@ def _latest_in_history(project: Project, id: str = "") -> tuple[Store, Loop] | N
     return (Store(project, loop.id), loop) if loop else None
 
 
-def find(project: Project, id: str = "") -> tuple[Store, Loop]:
+def find(project: Project, id: str = "", item: str = "") -> tuple[Store, Loop]:
+    """If `item` names a finding that the latest loop lacks, the last loop that had it."""
     if found := find_if_any(project, id):
+        finding = "" if id else carried.id_named(item)
+        if finding and not _holds(found[1], finding):
+            return _last_holder(project, finding) or found
         return found
     raise Refusal("unknown-loop", id=id) if id else Refusal("no-loop-yet")
 
 
+def _holds(loop: Loop, finding: str) -> bool:
+    return any(each.finding == finding for each in loop.seen(Sighting))
+
+
+def _last_holder(project: Project, finding: str) -> tuple[Store, Loop] | None:
+    from ..system.history import History
+    from . import memory
+
+    known = [each for each in memory.remembered(project) if each.report.finding == finding]
+    for blocker in sorted(known, key=lambda each: each.status is not Status.OPEN):
+        if found := find_if_any(project, blocker.loop):
+            return found
+    for earlier in History(project).newest(MAX_SEARCHED):
+        if _holds(earlier, finding):
+            return find(project, earlier.id)
+    return None
+
+
 def as_of_today(store: Store, loop: Loop) -> Loop:
-    """With the person's later decisions, and the tree as it is now."""
-    loop = transitions.count_later_decisions(loop)
+    """With the tree as it is now."""
     try:
         if store.is_running():  # The runner keeps the tree up to date.
             return view.refreshed(store.site, loop, loop.now.snapshot)

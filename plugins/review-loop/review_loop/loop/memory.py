@@ -77,21 +77,38 @@ def remember(store: Store, loop: Loop) -> None:
         _remember(store.project, store.git, loop)
 
 
-def _remember(project: Project, git: Git, loop: Loop) -> None:
+def update(store: Store, loop: Loop, id: str) -> None:
+    """For one finding of an ended loop. Its others may have been closed since, in later loops."""
+    _take_in_history(store.project)
+    _remember(store.project, store.git, loop, only=id)
+
+
+def _remember(project: Project, git: Git, loop: Loop, only: str = "") -> None:
+    for duplicate in ledger.merged(loop):
+        blockers.forget(project, carried.origin(loop, duplicate))
     blocks = {finding.id for finding in blocking.findings(loop)}
     for finding in ledger.findings(loop):
+        if only not in ("", finding.id):
+            continue
         known = blockers.load(project, carried.origin(loop, finding.id))
         if known and known.status is Status.DISMISSED and not _dismissals(loop, finding.id):
             continue  # The person has dismissed it in another loop, which this one has yet to hear.
-        if finding.status is not Status.OPEN:
-            close(project, loop, finding)
-        elif finding.id in blocks or (known and carried.of(loop, finding.id)):
+        if finding.status is not Status.OPEN and not finding.on_proof_alone:
+            _close(project, loop, finding)
+        elif finding.id in blocks or (
+            known and (finding.on_proof_alone or _was_carried(loop, finding))
+        ):
             _keep_open(project, git, loop, finding, known.marks if known else ())
         elif known:
             blockers.forget(project, known.origin)
 
 
-def close(project: Project, loop: Loop, finding: Finding) -> None:
+def _was_carried(loop: Loop, finding: Finding) -> bool:
+    """Such a one stays, though this loop's change or settings may keep it from blocking."""
+    return any(mark.finding == finding.id for mark in loop.seen(Carried))
+
+
+def _close(project: Project, loop: Loop, finding: Finding) -> None:
     known = blockers.load(project, carried.origin(loop, finding.id))
     if known is None:
         return
@@ -281,7 +298,7 @@ def _take_over(project: Project, loop: Loop, blocker: Blocker, is_merged: bool) 
     id = blocker.report.finding
     is_asked_for = id in carried.named_in(loop.task)
     if any(each.finding == id for each in loop.seen(Sighting)):
-        id = carried.next_id(loop._replace(ids_taken=ids_taken(project, loop.id)))
+        id = carried.next_id(transitions.note_ids_taken(loop, ids_taken(project, loop.id)))
     blockers.save(project, blocker)  # It may have moved.
     history = _renamed((blocker.report, *blocker.observations), id)
     return transitions.observe(
@@ -328,7 +345,7 @@ def ids_taken(project: Project, own_loop: str) -> int:
     for id in files.listed(project.store("live")):
         with suppress(Refusal):
             if id != own_loop and (other := Store(project, id).load()):
-                numbers.append(carried.highest_number(other._replace(ids_taken=0)))
+                numbers.append(carried.highest_number(transitions.note_ids_taken(other, 0)))
     return max(numbers)
 
 

@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import os
-
-from ..core import blocking, machine, rounds, transitions
+from ..core import blocking, carried, machine, rounds, transitions
 from ..core.answers import Failure
 from ..core.loop import Loop
 from ..core.machine import Move, Stop
 from ..core.trees import Snapshot
-from ..core.vocabulary import Cause, Phase, Program, Situation
+from ..core.vocabulary import RULES_FILES, Cause, Phase, Program, Situation
 from ..hosts import host_named
 from ..hosts.interface import Action, Event, Reply
 from ..parse import replies
 from ..parse.state import State
 from ..round import view
-from ..system import files, state_file
-from ..system.roots import upward
+from ..system import files, secrets, state_file
 from ..text.messages import say
-from ..text.safe import some
-from . import following, listening, prompt_file, runner_script
+from ..text.safe import decode_saved, some
+from . import listening, prompt_file, reflog, runner_script
 from .store import Store
-from .unlocked import PlanPresented, RoundOpened
 
 MAX_MESSAGE = 20_000
 
@@ -29,47 +25,53 @@ MAX_MESSAGE = 20_000
 # does not have.
 
 
-def make(store: Store, loop: Loop, state: State, event: Event, now: Snapshot | None) -> Reply:
-    """With no snapshot, work is still going on."""
-    loop = loop._replace(session=loop.session._replace(by_hand=False))
+def make(
+    store: Store, loop: Loop, state: State, event: Event, now: Snapshot | None
+) -> Reply | Move:
+    """With no snapshot, work is still going on.
+
+    A move is returned where it takes minutes, and so has to be made without the project's lock.
+    DROP means that the loop has gone to another worktree, where the stop is to be judged again.
+    """
+    loop = transitions.hear_from_agent(loop)
     loop, stop = _facts(store, listening.with_task_of(loop, state), event, now)
-    loop, rule = machine.decide(listening.to_person(loop, event), stop)
-    if rule.move is Move.DROP:
-        from . import automatic
+    before = listening.to_person(store.project, loop, event)
+    loop, rule = machine.decide(before, stop)
+    if rule.move is Move.REVIEW and (failure := obstacle(loop)):
+        loop = transitions.end_as_failed(loop, failure)
+    if rule.move is not Move.DROP:
+        store.project.log("stop", id=loop.id, situation=rule.situation, move=rule.move)
+    if loop.ending or rule.move is Move.WAIT:
+        from . import letting_go
 
-        automatic.drop(store, loop)
-        return Reply()
-    store.project.log("stop", id=loop.id, situation=rule.situation, move=rule.move)
-    if rule.move is Move.END:
-        from . import end
-
-        return Reply(to_person=end.at_stop(store, _with_last_facts(store, loop, event)))
+        return letting_go.reply(store, before, loop, rule, event)
     if rule.move is Move.PLAN:
         store.save(loop)
-        raise PlanPresented
-    if rule.move is Move.WAIT:
-        store.save(loop)
-        return Reply(
-            to_person=say("prefixed", text=_why_waiting(store, loop, rule.situation, event))
-        )
+        return Move.PLAN
     if rule.move is Move.SHIP:
         from . import shipping
 
         return Reply(Action.BLOCK, shipping.request(store, store.save(loop)))
     loop = hand_to_runner(store, loop, event.cwd, writes_prompt=rule.move is Move.REVIEW)
     if rounds.is_pending(loop) and host_named(event.host).ROUNDS_RUN_IN_HOOK:
-        raise RoundOpened(store)
+        return Move.REVIEW
     return Reply(Action.BLOCK, _block_text(loop, rule.situation))
 
 
 def _facts(store: Store, loop: Loop, event: Event, now: Snapshot | None) -> tuple[Loop, Stop]:
-    message = host_named(event.host).closing_message(event)
-    carried: Loop | None = loop
-    if now:
-        carried = following.followed(store.site, loop)
-        loop = view.refreshed(store.site, carried or loop, now)
+    project = store.project
+    message = secrets.known(project).mask(host_named(event.host).closing_message(event))
+    # A typed loop that began in mid-rebase is about that very conflict.
+    rebased = (
+        reflog.before_rebase(project) if loop.start.head.branch or loop.session.automatic else ""
+    )
+    is_followed = True
+    if now and rebased:  # The author's work is what there was before the rebase.
+        loop = view.refreshed(store.site, loop, now._replace(tree=store.git.tree_of(rebased)))
+    elif now:
+        loop, is_followed = store.followed(loop, now)
     check_ids = [check.id for check in loop.setup.checks]
-    is_forged = not loop.report_path and bool(files.read(store.project.path(loop.review_file), 1))
+    is_forged = not loop.report_path and bool(files.read(project.path(loop.review_file), 1))
     return loop, Stop(
         message=message[-MAX_MESSAGE:],
         replies=replies.parse(message, check_ids) if loop.rounds else (),
@@ -79,10 +81,34 @@ def _facts(store: Store, loop: Loop, event: Event, now: Snapshot | None) -> tupl
         busy=now is None,
         shells=event.shells,
         planning=event.planning,
-        head_moved=carried is None,
+        rebasing=bool(rebased),
+        only_prose=is_only_prose(store, loop),
+        head_moved=not is_followed,
         forged=is_forged,
         reviewer_missing=_reviewer_missing(loop),
     )
+
+
+def is_only_prose(store: Store, loop: Loop) -> bool:
+    if not (loop.session.automatic and loop.now.files) or loop.rounds:
+        return False
+    if carried.named_in(loop.task):
+        return False
+    from ..core import prose
+
+    rules = decode_saved(b"".join(files.read(store.project.path(n)) or b"" for n in RULES_FILES))
+    return all(prose.is_skipped(path, loop.settings, rules) for path in loop.now.files)
+
+
+def obstacle(loop: Loop) -> Failure | None:
+    """Under always-on, a review that is sure to fail is not begun, at prompt after prompt."""
+    if not loop.session.automatic:
+        return None
+    if _reviewer_missing(loop):
+        return Failure(Cause.NOT_INSTALLED, program=loop.settings.reviewer.program)
+    from . import quota
+
+    return None if loop.settings.fallback else quota.spent(loop.settings.reviewer)
 
 
 def _reviewer_missing(loop: Loop) -> bool:
@@ -100,11 +126,10 @@ def hand_to_runner(store: Store, loop: Loop, cwd: str, writes_prompt: bool) -> L
     if host_named(loop.session.host).ROUNDS_RUN_IN_HOOK:
         return store.save(loop)
     if writes_prompt:
-        from ..round.orders import Orders
+        from ..round.call_plan import CallPlan
 
-        orders = Orders(store.site, loop)
-        for first in orders.first[:1]:
-            prompt_file.write(store, orders.prompt(first, loop, project.root))
+        for first in CallPlan(store.site, loop).first[:1]:
+            prompt_file.write(store, first.prompt(project.root))
     runner_script.write(store)
     loop = transitions.name_runner(loop, runner_script.command(project, cwd))
     store.save(loop)  # Before the block is printed: one that is not counted would have no bound.
@@ -112,33 +137,9 @@ def hand_to_runner(store: Store, loop: Loop, cwd: str, writes_prompt: bool) -> L
     return loop
 
 
-def _with_last_facts(store: Store, loop: Loop, event: Event) -> Loop:
-    if loop.ending is Situation.IGNORED:
-        folders = (store.project.root, event.cwd)
-        if host_named(event.host).confines_runner(folders, loop.session.runner):
-            return transitions.end_as_failed(loop, Failure(Cause.HOST_SANDBOX))
-    if loop.session.ship:
-        from . import shipping
-
-        loop = transitions.observe(loop, shipping.confirmation(store, loop))
-    if loop.ending is not Situation.HEAD_MOVED and store.project.head != loop.start.head.commit:
-        from . import whereabouts
-
-        loop = transitions.observe(loop, whereabouts.notes(store, loop))
-    return loop
-
-
-def _why_waiting(store: Store, loop: Loop, situation: Situation, event: Event) -> str:
-    root = store.project.root
-    top = upward(os.path.realpath(event.cwd))[-1]
-    if situation is Situation.UNCHANGED and top != root and os.path.exists(f"{top}/.git"):
-        return say("working-elsewhere", root=root, there=top)
-    return say(f"situation-{situation}")
-
-
 def _block_text(loop: Loop, situation: Situation) -> str:
     round = loop.rounds[-1]
-    blockers = blocking.ids(loop)
+    blockers = carried.for_author(loop, blocking.ids(loop))
     program = loop.settings.reviewer.program
     values = {
         "round": round.number,
@@ -152,7 +153,8 @@ def _block_text(loop: Loop, situation: Situation) -> str:
     }
     is_pending = rounds.is_pending(loop)
     if is_pending and round.kind.is_review and loop.bounds.told_to_install:
-        said = [say("block-install", **values)]
+        other = next(each for each in Program if each is not program)
+        said = [say("block-install", **values), say("block-other-reviewer", other=other)]
     else:
         said = [say(f"block-{situation}", **values)]
     if is_pending:

@@ -5,19 +5,24 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
-from ..core import rounds, transitions
+from ..core import blocking, coverage, ledger, machine, plans, replies, rounds, transitions
 from ..core.loop import Loop
-from ..core.observations import CiStatus, Note, Observation
-from ..core.vocabulary import Situation
+from ..core.machine import Move, Stop
+from ..core.observations import ANY_CONTENT, ByProduct, CiStatus, Note, Observation
+from ..core.trees import Snapshot, View
+from ..core.vocabulary import Due, Situation
 from ..github.pull_request import PullRequest
+from ..round import view
 from ..system import files
+from ..system.git import changes
 from ..system.history import History
 from ..text.messages import Refusal, say
-from . import end, planning, progress, series, worker
-from .series import Prepared
+from . import end, memory, planning, progress, recall, worker
 from .store import Store
+from .subjects import Prepared
 
 
 def of_change(prepared: Prepared, pull: PullRequest | None) -> Loop:
@@ -31,7 +36,7 @@ def of_change(prepared: Prepared, pull: PullRequest | None) -> Loop:
             seen = _ci(store.current(), pull)
             store.apply(lambda loop: transitions.observe(loop, [seen]))
 
-    return _one_run(prepared, series.open_round, work)
+    return _one_run(prepared, _open_round, work)
 
 
 def of_plan(prepared: Prepared, text: str) -> Loop:
@@ -41,7 +46,7 @@ def of_plan(prepared: Prepared, text: str) -> Loop:
         with progress.shown_on(sys.stderr) as tell:
             planning.review(store, store.site._replace(tell=tell), text)
 
-    return _one_run(prepared, partial(series.with_plan, text=text), work)
+    return _one_run(prepared, partial(_with_plan, text=text), work)
 
 
 def _one_run(
@@ -73,3 +78,57 @@ def _ci(loop: Loop, pull: PullRequest) -> Observation:
         return CiStatus(loop.now.key, pull.ci())
     except Refusal as refusal:
         return Note(say("ci-unread", error=refusal))
+
+
+def _with_plan(store: Store, today: Loop, earlier: Loop | None, text: str) -> Loop:
+    """The plan stands where a tree would, and the working tree is what it is judged against."""
+    loop = transitions.carry_on(today, earlier) if earlier else today
+    tree = store.site.working_tree(loop).tree
+    # A dismissal of a finding about a plan has no code to lapse with.
+    intact = tuple(claim.anchor.code for claim in ledger.claims_to_watch(loop))
+    now = View(Snapshot(tree, key=plans.key_of(text)), (loop.subject.name,), intact=intact)
+    return transitions.see(loop, loop.root, now)
+
+
+def _open_round(store: Store, today: Loop, earlier: Loop | None) -> Loop:
+    """Nothing is opened where the same question about the same tree has its answer."""
+    loop = today
+    if earlier:
+        loop = transitions.carry_on(today, earlier)
+        if _asks_more(today, earlier):
+            loop = transitions.owe_whole_review(loop)
+    here = None
+    if not loop.scope.target or _prints_to_a_file():
+        here = store.site.working_tree(loop)
+        loop = transitions.observe(loop, _our_own_output(store, loop, here))
+    loop = memory.recall(store, view.refreshed(store.site, loop, here))
+    if not loop.now.files and not blocking.ids(loop):
+        return loop
+    if replies.unheard(loop) and loop.rounds:
+        loop = transitions.owe(loop, loop.bounds.due or Due.NEXT)
+    moved, rule = machine.decide(loop, Stop())
+    return moved if rule.move in (Move.REVIEW, Move.CHECK) else loop
+
+
+def _asks_more(today: Loop, earlier: Loop) -> bool:
+    if today.settings.max_calls > earlier.settings.max_calls and coverage.left_out(earlier):
+        return True
+    return recall.question(today) != recall.question(earlier)
+
+
+def _prints_to_a_file() -> bool:
+    return any(map(os.path.isfile, (1, 2)))
+
+
+def _our_own_output(store: Store, loop: Loop, here: Snapshot) -> list[ByProduct]:
+    """In `review-loop review > out.txt`, that file is no part of the change."""
+    if not _prints_to_a_file():
+        return []
+    streams = [os.fstat(stream) for stream in (1, 2)]
+    found = []
+    for entry in changes.entries(store.git, loop.scope.base, here):
+        with suppress(OSError):
+            info = os.lstat(store.project.path(entry.path))
+            if not entry.old_blob and any(os.path.samestat(info, each) for each in streams):
+                found.append(ByProduct(entry.path, ANY_CONTENT))
+    return found

@@ -10,14 +10,12 @@ from ..core.loop import Loop
 from ..core.observations import Plan
 from ..core.trees import Snapshot
 from ..core.vocabulary import Status
-from ..hosts.interface import Event
 from ..render import handoff, last_message, report
 from ..round import plan_review
 from ..round.site import Site
 from ..system import files
 from ..system.history import History
 from ..text.messages import Refusal, say
-from . import listening
 from .store import Store
 
 MAX_PLAN_BYTES = 256 * 1024
@@ -44,11 +42,6 @@ def review(store: Store, site: Site, text: str, by_message: bool = False) -> Loo
     loop = store.apply(lambda loop: transitions.enter(transitions.observe(loop, calls), calls, on))
     store.log("plan", failure=calls[-1].failure.cause if calls and calls[-1].failure else None)
     return loop
-
-
-def catch_up(store: Store, event: Event) -> None:
-    """A plan is judged against the tree as it is, and all that the person has said."""
-    store.apply(lambda loop: listening.to_person(store.refreshed(loop), event))
 
 
 def before_approval(store: Store, text: str, by_message: bool) -> Reviewed:

@@ -14,7 +14,7 @@ from ..system.git import heads
 from ..system.history import History
 from ..system.project import Project
 from ..text.messages import Refusal, say
-from . import configure, create, following, scopes
+from . import configure, create, following, listening, scopes
 from .store import Store
 
 
@@ -31,14 +31,17 @@ def resume(
     has_had_review = rounds.spent(loop) or ledger.findings(loop)
     if stage in (Stage.RESOLVE, Stage.REREVIEW) and not has_had_review:
         raise Refusal("no-review-to-resume", stage=stage)
-    if loop.scope.document:
+    if loop.is_of_plan:
         raise Refusal("plan-cannot-continue")
     if loop.ending is Situation.FORGED:  # The person has been told, and the runner replaces it.
         loop = transitions.place_report(loop, loop.review_file)
 
+    if live:  # The person may have spoken since its last stop, as after Esc.
+        loop = transitions.name_transcript(loop, loop.session.transcript or session.transcript)
+        loop = listening.to_person(project, loop)
     excluded = loop.settings.exclude
-    loop = reconfigured(store, transitions.become_loop(loop), options, session, notes)
-    loop = transitions.resume(with_follow_up(loop, more), stage, bool(more.strip()))
+    loop = _reconfigured(store, transitions.become_loop(loop), options, session, notes)
+    loop = transitions.resume(_with_follow_up(loop, more), stage, bool(more.strip()))
     if loop.rounds and loop.settings.exclude != excluded:
         loop = transitions.owe_whole_review(loop)  # Other files are now to be read.
     carried = following.followed(store.site, loop)
@@ -47,14 +50,14 @@ def resume(
     return store, carried
 
 
-def with_follow_up(loop: Loop, more: str) -> Loop:
+def _with_follow_up(loop: Loop, more: str) -> Loop:
     if not more.strip():
         return loop
     text = create.checked_task(say("follow-up", task=loop.task.text, more=more).lstrip("\n"))
     return transitions.extend_task(loop, text, criteria.parse(more, len(loop.task.criteria) + 1))
 
 
-def reconfigured(
+def _reconfigured(
     store: Store, loop: Loop, options: Options, session: Session, notes: list[str]
 ) -> Loop:
     project = store.project
@@ -72,7 +75,6 @@ def reconfigured(
 
     today = configure.todays_checks(project, on_disk, options, store.commands)
     if options.has("replan"):
-        loop = transitions.count_later_decisions(loop)
         loop = transitions.observe(loop, [Replan(len(loop.rounds)), Note(say("replanned"))])
         return transitions.replace_checks(loop, today)
     checks, conflicts = rebinding.rebind(setup.checks, today)

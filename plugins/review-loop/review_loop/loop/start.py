@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import NamedTuple
 
 from ..core import rounds, transitions
@@ -14,14 +15,12 @@ from ..parse import options as option_parser
 from ..parse import state
 from ..parse.options import RESUMING, Options
 from ..parse.state import State
-from ..system import state_file
+from ..system import roots, secrets, state_file
 from ..system.history import History
 from ..system.project import Project, instant
 from ..text.messages import Refusal, say
-from . import arming, create, end, resume, runner_script, scopes
+from . import arming, automatic, create, end, memory, resume, runner_script, scopes
 from .store import Store
-
-TWIN_SECONDS = 5
 
 
 class Started(NamedTuple):
@@ -39,11 +38,12 @@ def start(
     `home` is the folder that the session was opened in.
     """
     arming.check_place(project, session)
+    roots.require_not_ignored(project, home or os.getcwd())
     is_resume = any(map(options.has, RESUMING))
     notes = []
     if stray := option_parser.stray_option(task):
         notes.append(say("stray-option", name=stray))
-    task = issues.expand(project, create.checked_task(task))
+    task = secrets.find(project).mask(issues.expand(project, create.checked_task(task)))
     session = session._replace(
         runner=runner_script.command(project, home or project.root),
         ship=options.has("ship"),
@@ -55,8 +55,10 @@ def start(
         session = shipping.prepared(project, session, task)
     with project.lock():
         live = _live_state(project, notes)
-        if live and _is_twin(Store(project, live.review_id).load(), session):
+        if live and arming.is_twin(Store(project, live.review_id).load(), session):
             return None
+        if live and not is_resume and _is_automatic(project, live):
+            live = None if automatic.make_way(project, live, session, None) else live
         end.sweep(project)
         if is_resume:
             store, loop = resume.resume(project, options, task, live, session, notes)
@@ -69,6 +71,7 @@ def start(
             store, loop = _new_loop(project, options, task, session)
             notes += [note.text for note in loop.seen(Note)]
         loop = transitions.arm(store.refreshed(loop), session, instant())
+        loop = memory.recall(store, loop)
         if not (is_resume or task.strip() or loop.now.files):
             raise Refusal("nothing-to-loop-on", scope=loop.scope.words)
         History(project).save(loop)  # First, since a history from a newer release refuses.
@@ -90,10 +93,9 @@ def _live_state(project: Project, notes: list[str]) -> State | None:
         return None
 
 
-def _is_twin(running: Loop | None, session: Session) -> bool:
-    if running is None or not session.request or running.session.request != session.request:
-        return False
-    return running.task.listening_since >= instant(-TWIN_SECONDS)
+def _is_automatic(project: Project, live: State) -> bool:
+    loop = Store(project, live.review_id).load()
+    return loop is not None and loop.session.automatic
 
 
 def _check_replaceable(project: Project, live: State, session: Session) -> None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 import threading
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from ..core import rounds
 from ..core.loop import Loop
@@ -18,14 +19,16 @@ from ..parse.state import State
 from ..text.messages import catalogue, explained
 from ..text.safe import one_line
 from .store import Store
-from .unlocked import PlanPresented, RoundOpened
+
+if TYPE_CHECKING:
+    from ..core.machine import Move
 
 # Otherwise each git command would wait up to 5 ms for the loading thread to let go.
 SWITCH_SECONDS = 0.0001
 
 
-def react(store: Store, loop: Loop, state: State, event: Event) -> Reply:
-    """Call it under the project's lock."""
+def react(store: Store, loop: Loop, state: State, event: Event) -> Reply | Move:
+    """Call it under the project's lock. `moves.make` says what a move that is returned means."""
     if loop.ending:  # An ending that was cut short.
         return _end(store, loop)
     try:
@@ -34,8 +37,6 @@ def react(store: Store, loop: Loop, state: State, event: Event) -> Reply:
         from . import moves
 
         return moves.make(store, loop, state, event, now)
-    except (PlanPresented, RoundOpened):
-        raise
     except Exception as error:
         store.project.log("error", id=loop.id, kind=type(error).__name__)
         return _end(store, loop, one_line(explained(error), 600))
@@ -57,7 +58,7 @@ def _load_what_comes_next(loop: Loop) -> None:
     catalogue("messages")
     last = rounds.latest_since_resume(loop)
     if last is None or last.rejected:
-        import_module("..round.orders", __package__)
+        import_module("..round.call_plan", __package__)
         catalogue("prompts")
 
 

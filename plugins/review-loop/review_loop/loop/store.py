@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ..core.codec import digest
 from ..core.loop import Loop
+from ..core.trees import Snapshot
 from ..core.vocabulary import LOG
 from ..parse import stored
 from ..parse.state import checked_id
@@ -61,12 +62,23 @@ class Store:
         files.write(self.path("loop.json"), stored.dump(loop), 0o600)
         return loop
 
-    def refreshed(self, loop: Loop) -> Loop:
-        """The loop with the tree as it is now, and its base carried over any pull."""
+    def refreshed(self, loop: Loop, now: Snapshot | None = None) -> Loop:
+        """The loop with the tree as it is now, and its base carried over whatever git has done."""
+        return self.followed(loop, now)[0]
+
+    def followed(self, loop: Loop, now: Snapshot | None = None) -> tuple[Loop, bool]:
+        """The same, and whether the change can still be told from other people's work."""
         from ..round import view  # A stop loads these while git is at work.
         from . import following
 
-        return view.refreshed(self.site, following.followed(self.site, loop) or loop)
+        moved = following.followed(self.site, loop)
+        loop = moved or loop
+        if loop.session.automatic:
+            from . import authorship
+
+            now = now or self.site.working_tree(loop)
+            loop = authorship.without_restored(self, loop, now)
+        return view.refreshed(self.site, loop, now), moved is not None
 
     # What a round needs.
 
@@ -78,16 +90,19 @@ class Store:
 
     def apply(self, transition: Callable[[Loop], Loop]) -> Loop:
         """The one way for a runner to record anything: a late answer cannot revive a loop."""
+        from ..system import secrets
+
         with self.project.lock():
-            return self.save(transition(self.current()))
+            return self.save(secrets.known(self.project).masked_loop(transition(self.current())))
 
     def enter(self, transition: Callable[[Loop], Loop]) -> Loop:
         """`apply`, for a transition that gives new findings ids, which worktrees must not share."""
+        from ..core import transitions
         from . import memory
 
         with files.locked(self.project.store("locks", "ids")):
             taken = memory.ids_taken(self.project, self.id)
-            return self.apply(lambda loop: transition(loop._replace(ids_taken=taken)))
+            return self.apply(lambda loop: transition(transitions.note_ids_taken(loop, taken)))
 
     def log(self, event: str, **fields: object) -> None:
         """Only where a loop has been: `review` alone leaves nothing in the person's tree."""
@@ -97,5 +112,5 @@ class Store:
     def keep_prompt(self, text: str) -> None:
         from . import prompt_file
 
-        if not self.current().series:
+        if self.current().has_author:
             prompt_file.write(self, text)

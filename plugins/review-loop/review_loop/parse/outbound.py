@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .shell import programs, syntax
-from .shell.syntax import Words
+from .shell.syntax import Pipeline, Words
 
 MAX_COMMAND = 10_000  # For a search by pattern. `parse` reads all, since a push often comes last.
 HERE = "HEAD"  # The branch that is checked out when the command starts.
@@ -18,31 +20,72 @@ _FORCING = ("--force", "--mirror", "--all", "--branches", "--delete", "--prune",
 
 
 class Outbound(NamedTuple):
+    """One step of a command that pushes, or that opens or merges a pull request."""
+
     branches: tuple[str, ...] = ()  # Those that it pushes to.
     forces: bool = False  # Or deletes, or pushes every branch.
     merges: bool = False
+    folder: str = ""  # Where it runs, as seen from where the command starts.
+    sources: tuple[str, ...] = (HERE,)  # What it sends. UNKNOWN may hold any uncommitted work.
 
 
-def parse(command: str) -> Outbound | None:
-    branches: list[str] = []
-    opens = forces = merges = False
-    checked_out = HERE
-    for step in syntax.simple_steps(command):
-        words = step[1:] if step[0] == "command" else step
-        program = programs.program(words)
-        verb, arguments = _subcommand(programs.unwrapped(words)[1:])
-        if (program, verb) == ("gh", "pr"):
-            action, _ = _subcommand(arguments)
-            opens = opens or action in ("create", "new")
-            merges = merges or action == "merge"
-        elif program == "git" and verb in ("switch", "checkout"):
-            checked_out = UNKNOWN  # The step may fail, and the push run all the same.
-        elif (program, verb) == ("git", "push") and not _is_dry_run(arguments):
-            branches += _targets(arguments, checked_out)
-            forces = forces or any(map(_forces, arguments))
-    if not (branches or opens or merges):
-        return None
-    return Outbound(tuple(branches), forces, merges)
+def parse(command: str) -> list[Outbound]:
+    return list(_in_order(syntax.parse(command), "", set()))
+
+
+def _in_order(pipelines: Sequence[Pipeline], folder: str, done: set[str]) -> Iterator[Outbound]:
+    """`done` gathers git's verbs. A `cd` holds to the end of its group."""
+    for step in (step for pipeline in pipelines for step in pipeline.steps):
+        yield from _in_order(step.inner, folder, done)
+        words = step.words[1:] if step.words[:1] == ("command",) else step.words
+        if not words:
+            continue
+        program, given = programs.program(words), programs.unwrapped(words)[1:]
+        verb, arguments = _subcommand(given)
+        if program in ("cd", "pushd", "popd"):
+            folder = posixpath.join(folder, verb) if verb else ""
+        elif (program, verb) == ("gh", "pr"):
+            action, rest = _subcommand(arguments)
+            if action in ("create", "new", "merge"):
+                sources = () if action == "merge" and _subcommand(rest)[0] else (HERE,)
+                yield Outbound(merges=action == "merge", folder=folder, sources=sources)
+        elif program == "git":
+            if verb == "push" and not _is_dry_run(arguments):
+                yield _push(arguments, _folder_of(given, folder), done)
+            done.add(verb)
+
+
+def _folder_of(given: Words, folder: str) -> str:
+    own = given[: given.index("push")]
+    for option, value in zip(own, own[1:]):
+        if option in ("-C", "--work-tree", "--git-dir"):
+            folder = posixpath.join(folder, value.removesuffix(".git") if option != "-C" else value)
+    return folder
+
+
+def _push(arguments: Words, folder: str, done: set[str]) -> Outbound:
+    # An earlier step may fail, and the push run all the same.
+    checked_out = UNKNOWN if done & {"switch", "checkout"} else HERE
+    plain = []
+    for before, word in zip(("", *arguments), arguments):
+        if not (word.startswith("-") or before in _PUSH_OPTIONS_WITH_VALUE):
+            plain.append(word)
+    refspecs = plain[1:]  # The remote comes first.
+    targets = [_branch(each.rpartition(":")[2], checked_out) for each in refspecs] or [UNKNOWN]
+    sources = [_branch(each.lstrip("+").partition(":")[0], HERE) for each in refspecs] or [HERE]
+    if "--delete" in arguments or any(_has_letter(word, "d") for word in arguments):
+        sources = []
+    elif "commit" in done:
+        sources = [UNKNOWN]
+    forces = any(map(_forces, arguments))
+    return Outbound(tuple(targets), forces, folder=folder, sources=tuple(filter(None, sources)))
+
+
+def _branch(ref: str, checked_out: str) -> str:
+    name = ref.removeprefix("refs/").removeprefix("heads/")
+    if name in ("HEAD", "@"):
+        return checked_out
+    return UNKNOWN if "$" in name or "*" in name else name
 
 
 def _subcommand(words: Words) -> tuple[str, Words]:
@@ -64,20 +107,3 @@ def _forces(word: str) -> bool:
 
 def _has_letter(word: str, letter: str) -> bool:
     return bool(re.fullmatch(r"-[uqvfdn]+", word)) and letter in word
-
-
-def _targets(arguments: Words, checked_out: str) -> list[str]:
-    plain = []
-    for before, word in zip(("", *arguments), arguments):
-        if not (word.startswith("-") or before in _PUSH_OPTIONS_WITH_VALUE):
-            plain.append(word)
-    refspecs = plain[1:]  # The remote comes first.
-    if not refspecs:
-        return [UNKNOWN]
-    targets = []
-    for refspec in refspecs:
-        name = refspec.rpartition(":")[2].removeprefix("refs/").removeprefix("heads/")
-        if name in ("HEAD", "@"):
-            name = checked_out
-        targets.append(UNKNOWN if "$" in name or "*" in name else name)
-    return targets

@@ -26,6 +26,7 @@ def load(text: str | bytes) -> Loop | None:
             from . import first_format
 
             return first_format.loop(record)
+        record["observations"] += record.pop("afterwards", [])  # Decisions after the ending.
         return decode(Loop, record)
     except (ValueError, TypeError, LookupError):
         return None

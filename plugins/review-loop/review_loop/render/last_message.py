@@ -16,7 +16,7 @@ MAX_IN_DIALOG = 4  # A host's approval dialog has room for about ten lines.
 
 
 def render(report: Report, later_edits_are_reviewed: bool) -> str:
-    lines = [say("prefixed", text=report["headline"])]
+    lines = [say("prefixed", text=report["headline"]), *report["details"]]
     if report["verdict"] is not Verdict.CANCELLED:
         lines += items(report)
     lines += report["urgent_notes"]
@@ -27,22 +27,24 @@ def render(report: Report, later_edits_are_reviewed: bool) -> str:
     if report["report_file"]:
         lines.append(say("report-at", path=report["report_file"]))
     command = report["next_command"]
-    if command and command not in report["headline"]:  # A failure names its own way on.
+    if command and command not in (report["reason"] or ""):  # A failure names its own way on.
         lines.append(say("next-command", command=command))
     return "\n".join(lines)
 
 
 def items(report: Report) -> list[str]:
     """Each finding in a line, with both sides of whatever still blocks."""
-    told = [each for each in report["findings"] if each["blocks"] or each["is_news"]]
+    defects = [each for each in report["findings"] if each["kind"] != "advice"]
+    told = [each for each in defects if each["blocks"] or each["is_news"]]
     lines = []
     for finding in document.by_weight(told)[:MAX_LISTED]:
         lines.append(finding_line(finding))
         if finding["blocks"] and finding["replies"]:
-            ruling = finding["rulings"][-1]["reason"] if finding["rulings"] else ""
-            lines += _sides(finding["replies"][-1]["text"], ruling or finding["problem"])
+            lines += _dispute(finding)
     if len(told) > MAX_LISTED:
         lines.append(say("more-open", count=len(told) - MAX_LISTED))
+    if advice := len(report["findings"]) - len(defects):
+        lines.append(say("advice-count", count=advice))
 
     for criterion in report["criteria"][:MAX_LISTED]:
         text = one_line(criterion["text"], 120)
@@ -67,10 +69,19 @@ def finding_line(finding: FindingReport) -> str:
     )
 
 
-def _sides(author: str | None, reviewer: str = "") -> list[str]:
+def _dispute(finding: FindingReport) -> list[str]:
+    """The argument that the reviewer answered, and not a later "your call"."""
+    ruling = finding["rulings"][-1] if finding["rulings"] else None
+    answered = [each for each in finding["replies"] if ruling and each["round"] < ruling["round"]]
+    reply = (answered or finding["replies"])[-1]
+    reason = (ruling and ruling["reason"]) or finding["problem"]
+    return _sides(reply["text"], reason, str(reply.get("by") or ""))
+
+
+def _sides(author: str | None, reviewer: str = "", person: str = "") -> list[str]:
     if not author:
         return []
-    lines = [say("side-author", text=one_line(author))]
+    lines = [say("side-person" if person else "side-author", who=person, text=one_line(author))]
     if reviewer:
         lines.append(say("side-reviewer", text=one_line(reviewer)))
     return lines

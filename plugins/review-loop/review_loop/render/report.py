@@ -8,7 +8,6 @@ from ..core.loop import Loop
 from ..core.observations import (
     ByProduct,
     Call,
-    Dismissal,
     Note,
     PageVisit,
     Plan,
@@ -45,6 +44,7 @@ class Report(TypedDict):
     reason: Optional[str]
     verification: Verification
     headline: str
+    details: list[str]
     rounds: int
     started_at: str
     scope: str
@@ -80,7 +80,7 @@ def build(loop: Loop) -> Report:
     summaries = [reading.summary for reading in loop.seen(Reading) if reading.summary]
     fired = triage.kinds(loop.now.files, loop.settings.always_when)
     ci = ci_runs(loop)
-    line = headline.headline(loop)
+    line, details = headline.in_two_parts(loop)
     report: Report = {
         "schema": SCHEMA,
         "id": loop.id,
@@ -88,6 +88,7 @@ def build(loop: Loop) -> Report:
         "reason": headline.reason(loop) or None,
         "verification": verification(loop),
         "headline": line,
+        "details": details,
         "rounds": len(rounds.spent(loop)),
         "started_at": loop.started_at,
         "scope": loop.scope.words,
@@ -110,11 +111,16 @@ def build(loop: Loop) -> Report:
         "ci": None if ci is None else [report_parts.ci_run(run) for run in ci],
         "awaiting_ci": awaits_ci(loop),
         "report_file": loop.report_path or None,
-        "for_author": next_steps.for_author(loop, line),
-        "left_for_person": next_steps.left_for_person(loop) or None,
+        "for_author": next_steps.for_author(loop, " ".join([line, *details])),
+        "left_for_person": next_steps.left_for_person(loop) or _way_out(loop) or None,
         "next_command": next_steps.command_for_person(loop) or None,
     }
     return cast(Report, _cleaned(report))
+
+
+def _way_out(loop: Loop) -> str:
+    ids = [finding.id for finding in headline.only_named(loop)]
+    return say("still-open-way-out", ids=" ".join(ids[:5])) if ids else ""
 
 
 def _cleaned(value: Any) -> Any:
@@ -173,9 +179,6 @@ def _notes(loop: Loop) -> list[str]:
             notes.append(say("rejected", call=call.label, note=problem))
         if call.is_fallback:
             notes.append(say("fell-back", program=call.reviewer.program))
-    for decision in loop.afterwards:
-        if isinstance(decision, Dismissal) and decision.claim:
-            notes.append(say("dismissed-since", id=decision.item, why=decision.why))
     return list(dict.fromkeys(notes))
 
 
@@ -184,7 +187,11 @@ def _risks(
 ) -> list[str]:
     groups: dict[str, list[str]] = {"open": [], "unproven": [], "dismissed": [], "flaky": []}
     for finding in findings:
-        if finding["status"] is Status.OPEN and not finding["blocks"]:
+        if (
+            finding["status"] is Status.OPEN
+            and not finding["blocks"]
+            and finding["kind"] != "advice"
+        ):
             groups["open"].append(finding["id"])
         if finding["status"] is Status.RESOLVED and finding["evidence"] is not Evidence.FIX_PROVEN:
             groups["unproven"].append(finding["id"])
@@ -197,8 +204,7 @@ def _risks(
         if item["dismissal"]:
             groups["dismissed"].append(f"{item['id']} ({item['dismissal']})")
     groups["flaky"] = [check["id"] for check in checked if check["flaky"]]
-    risks = [say(f"risk-{kind}", ids=", ".join(ids)) for kind, ids in groups.items() if ids]
-    return [*risks, say("risk-always")]
+    return [say(f"risk-{kind}", ids=", ".join(ids)) for kind, ids in groups.items() if ids]
 
 
 def with_pictures_from(report: Report, folder: str) -> Report:

@@ -1,12 +1,15 @@
-"""Whether every prompt in a project gets a loop. `hooks/common.sh` reads the same file.
+"""Whether every prompt in a project gets a loop. `hooks/common.sh` looks for the same file.
 
 It lies in git's own folder, or outside git in the person's, so no clone and no change carries it.
+It holds the options that `on` was given, as JSON, or nothing.
 """
 
 from __future__ import annotations
 
+import json
 import os
 
+from ..parse.options import Options
 from . import files
 from .project import Project, state_path
 
@@ -21,10 +24,17 @@ def is_on(project: Project) -> bool:
     return os.path.exists(_path(project))
 
 
-def turn_on(project: Project) -> None:
+def options(project: Project) -> Options:
+    values, checks = json.loads(files.read(_path(project)) or b"[{}, []]")
+    return Options(values, tuple(checks))
+
+
+def turn_on(project: Project, given: Options) -> None:
+    """`--trust` is not kept: it accepts today's checks, and none that come later."""
     project.make_store()
     os.makedirs(project.store("snapshots"), exist_ok=True)  # Outside git, this marks the root.
-    files.write(_path(project), "")
+    values = {name: value for name, value in given.values.items() if name != "trust"}
+    files.write(_path(project), json.dumps([values, given.checks]), 0o600)
 
 
 def turn_off(project: Project) -> None:

@@ -8,7 +8,7 @@ import sys
 from ...core import rounds
 from ...loop import lookup
 from ...round import view
-from ...system.git import changes
+from ...system.git import changes, trees
 from ...text.messages import Refusal
 from ...text.safe import clean, one_line
 from ..main import Invocation, Printed
@@ -17,9 +17,17 @@ from ..main import Invocation, Printed
 def run(invocation: Invocation) -> Printed:
     given = invocation.given
     store, loop = lookup.find(invocation.project, given.get("id"))
-    snapshots = {"0": loop.scope.base}
+    loop, is_followed = store.followed(loop)
+    if not is_followed:
+        raise Refusal("situation-head_moved")
+    base = loop.scope.base
+    snapshots = {"0": base}
     for round in rounds.spent(loop):
-        snapshots[str(round.number)] = round.snapshot
+        tree = round.snapshot.tree
+        if loop.has_author:  # Other people's commits are on both sides, so undoing spares them.
+            shared = round.base or loop.start.snapshot.tree
+            tree = trees.merged(store.git, shared, tree, base.tree) or tree
+        snapshots[str(round.number)] = round.snapshot._replace(tree=tree)
     number = given.words[0] if given.words else list(snapshots)[-1]
     if number not in snapshots:
         raise Refusal("unknown-round", round=one_line(number, 20), known=", ".join(snapshots))

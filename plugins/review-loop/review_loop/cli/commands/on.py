@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from ...loop import configure, installs
-from ...parse.options import Options
-from ...system import switch
+import os
+
+from ...loop import configure, create, installs
+from ...system import roots, switch
 from ...text.messages import say
 from ...text.safe import some
 from ..main import Invocation, Printed
@@ -12,10 +13,14 @@ from ..main import Invocation, Printed
 
 def run(invocation: Invocation) -> Printed:
     """These loops start in silence, so what a start would warn of is said here."""
-    project = invocation.project
-    checks = configure.todays_checks(project, configure.layer_on_disk(project), Options(), {})
-    switch.turn_on(project)
+    project, given = invocation.project, invocation.given
+    roots.require_not_ignored(project, os.getcwd())
+    setup = create.setup(project, configure.layer_on_disk(project), given, {})
+    checks = setup.checks
+    switch.turn_on(project, given)
     lines = [say("switched-on")]
+    if given.values:
+        lines.append(say("on-options", options=", ".join(f"--{name}" for name in given.values)))
     lines += installs.limits_of_always_on(project)
     if waiting := [check.id for check in checks if check.inert]:
         lines.append(say("checks-untrusted", checks=some(waiting)))

@@ -69,7 +69,8 @@ def run(invocation: Invocation) -> Printed:
 def _details(loop: Loop, live: State | None) -> list[Block]:
     data = report.build(loop)
     task = one_line(loop.task.text, 100) or loop.scope.words
-    lines = [say("status-loop", id=loop.id, task=task), data["headline"], *last_message.items(data)]
+    lines = [say("status-loop", id=loop.id, task=task), data["headline"], *data["details"]]
+    lines += last_message.items(data)
     if loop.report_path:
         lines.append(say("report-at", path=loop.report_path))
     if live:

@@ -9,7 +9,7 @@ from .settings import (
     runner_patience,
     warnings,
 )
-from .transcript import closing_message, conversation, missed_command
+from .transcript import activity, closing_message, conversation, missed_command
 
 ROUNDS_RUN_IN_HOOK = False
 STATE_IS_EXPOSED = False
@@ -17,6 +17,7 @@ STATE_IS_EXPOSED = False
 __all__ = [
     "ROUNDS_RUN_IN_HOOK",
     "STATE_IS_EXPOSED",
+    "activity",
     "closing_message",
     "confines_runner",
     "conversation",

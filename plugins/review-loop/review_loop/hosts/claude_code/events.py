@@ -48,6 +48,8 @@ def event(fields: dict[str, Any]) -> Event:
         prompt=prompt,
         typed=typed,
         tool=_tool(fields),
+        transcript=_text(fields, "transcript_path"),
+        is_prolonged=fields.get("stop_hook_active") is True,
         is_stop=_text(fields, "hook_event_name") == "Stop",
         planning=_text(fields, "permission_mode") == "plan",
         busy=busy,

@@ -54,6 +54,8 @@ def read(text: str) -> tuple[str | None, Typed | None]:
     if found is None:
         return words, None
     name = command_named(found[1])
+    if name == "review":  # Claude runs it, and may go on to edit.
+        return words, None
     if name == "cancel" or not text.lstrip().startswith("/"):
         return None, Typed(name, words[found.end() :])
     return None, None

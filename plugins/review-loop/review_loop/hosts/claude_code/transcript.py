@@ -6,12 +6,13 @@ import json
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ...parse import replies
 from ...system import files
 from ...text.messages import say
-from ..interface import Conversation, Event, Typed
+from ..interface import Activity, Conversation, Event, Typed, seconds
 from . import prompts
 
 if TYPE_CHECKING:
@@ -20,13 +21,13 @@ if TYPE_CHECKING:
 Entry = dict[str, Any]
 
 MAX_CONTEXT = 6000  # Characters of one earlier message.
+_EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _STARTS = ("<command-name>/review-loop<", "<command-name>/review-loop:review-loop<")
 
 
-def _newest_first(event: Event, *signs: bytes) -> Iterator[Entry]:
+def _newest_first(path: str, *signs: bytes) -> Iterator[Entry]:
     """Nearly all of a transcript is tool results, which are passed over unparsed."""
-    path = event.fields.get("transcript_path")
-    if not isinstance(path, str) or not os.path.isfile(path.replace("\0", "")):
+    if not os.path.isfile(path):
         return
     for line in files.lines_from_end(path):
         is_tool_result = b'"tool_use_id"' in line
@@ -77,12 +78,12 @@ def _decisions(entry: Entry) -> list[str]:
     return []
 
 
-def conversation(event: Event, loop: Loop) -> Conversation:
+def conversation(loop: Loop) -> Conversation:
     since = loop.task.listening_since.rstrip("Z")
     later: list[Entry] = []
     context: list[str] = []
     has_answer = False
-    for entry in _newest_first(event, b'"user"', b'"queued_command"', b'"text"'):
+    for entry in _newest_first(loop.session.transcript, b'"user"', b'"queued_command"', b'"text"'):
         words = prompts.own_words(_typed(entry))
         is_the_task = entry.get("promptId") == loop.session.prompt_id and bool(_typed(entry))
         if is_the_task or prompts.is_our_command(words):
@@ -119,10 +120,38 @@ def _instructions(entries: list[Entry]) -> list[str]:
     return found
 
 
+def activity(transcript: str, since: str) -> Activity | None:
+    if not os.path.isfile(transcript):
+        return None
+    last_at, was_interrupted = 0.0, None
+    written, commands = set(), []
+    for line in files.lines_from_end(transcript):
+        if last_at and b'"tool_use_id"' in line:
+            continue  # Only the last result counts, and results are most of the file.
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            entry = json.loads(line)
+            content = entry["message"]["content"]
+            if entry["timestamp"] < since:
+                break
+            if was_interrupted is None:
+                was_interrupted = _text(content).startswith("[Request interrupted")
+            for block in content:
+                if block["type"] == "tool_result":
+                    last_at = last_at or seconds(entry["timestamp"])
+                elif block["type"] == "tool_use":
+                    last_at = last_at or time.time()  # It has no result, and may still be running.
+                    given, folder = block["input"], str(entry.get("cwd", ""))
+                    commands.append((str(given.get("command", "")), folder))
+                    if block["name"] in _EDITING_TOOLS:
+                        path = given.get("file_path") or given["notebook_path"]
+                        written.add(os.path.realpath(os.path.join(folder, path)))
+    return Activity(last_at, written, commands, bool(was_interrupted))
+
+
 def closing_message(event: Event) -> str:
     if "last_assistant_message" in event.fields:  # Older releases leave it out.
         return _text(event.fields["last_assistant_message"]).replace("\0", "")
-    for entry in _newest_first(event, b'"assistant"'):
+    for entry in _newest_first(event.transcript, b'"assistant"'):
         if entry.get("type") == "assistant":
             return _said_by_author(entry)
     return ""
@@ -132,10 +161,10 @@ def missed_command(event: Event) -> Typed | None:
     """Claude Code writes a prompt to the transcript a moment after the fact, so wait for it."""
     written = (event.prompt_id or "<command-name>").encode()
     for _ in range(40):
-        if any(_newest_first(event, written)):
+        if any(_newest_first(event.transcript, written)):
             break
         time.sleep(0.05)
-    for entry in _newest_first(event, b"review-loop</command-name>"):
+    for entry in _newest_first(event.transcript, b"review-loop</command-name>"):
         head, _, args = _typed(entry).partition("<command-args>")
         if head.startswith("<command-") and any(start in head for start in _STARTS):
             prompt_id = str(entry.get("promptId", ""))

@@ -28,7 +28,9 @@ def event(fields: dict[str, Any]) -> Event:
         prompt = None if typed else words
 
     tool = None
-    planning, plan = transcript.plan_mode(fields) if is_stop else (False, "")
+    planning, plan = (
+        transcript.plan_mode(_text(fields, "transcript_path")) if is_stop else (False, "")
+    )
     given = fields.get("tool_input")
     if plan:
         tool = ToolUse(ToolKind.PLAN, plan)
@@ -43,6 +45,8 @@ def event(fields: dict[str, Any]) -> Event:
         prompt=prompt,
         typed=typed,
         tool=tool,
+        transcript=_text(fields, "transcript_path"),
+        is_prolonged=fields.get("stop_hook_active") is True,
         is_stop=is_stop,
         planning=planning,
     )

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...parse import replies
 from ...system import files
 from ...text.messages import say
-from ..interface import Conversation, Event, Typed
+from ..interface import Activity, Conversation, Event, Typed, seconds
 from . import prompts
 
 if TYPE_CHECKING:
@@ -34,10 +36,9 @@ class Entry(NamedTuple):
     at: str
 
 
-def _newest_first(fields: dict[str, Any]) -> Iterator[Entry]:
+def _newest_first(path: str) -> Iterator[Entry]:
     """Nearly all of the file is tool output and bookkeeping, which is passed over unparsed."""
-    path = fields.get("transcript_path")
-    if not isinstance(path, str) or "\0" in path or not os.path.isfile(path):
+    if not os.path.isfile(path):
         return
     for line in files.lines_from_end(path):
         if not any(sign in line for sign in _SIGNS):
@@ -61,14 +62,14 @@ def _entry(line: dict[str, Any]) -> Entry:
     return Entry(kind, str(text), payload.get("turn_id", ""), str(line["timestamp"]))
 
 
-def plan_mode(fields: dict[str, Any]) -> tuple[bool, str]:
+def plan_mode(transcript: str) -> tuple[bool, str]:
     """Whether this turn is in plan mode, and the plan that it has just proposed.
 
     A hook's input tells neither: its mode is about approvals, and its message leaves the plan out.
     """
     plan = ""
     is_latest_answer = True
-    for entry in _newest_first(fields):
+    for entry in _newest_first(transcript):
         if entry.kind == TURN:
             return entry.text == "plan", plan
         if entry.kind in (HOOK, PERSON):
@@ -78,10 +79,10 @@ def plan_mode(fields: dict[str, Any]) -> tuple[bool, str]:
     return False, ""
 
 
-def conversation(event: Event, loop: Loop) -> Conversation:
+def conversation(loop: Loop) -> Conversation:
     later: list[Entry] = []
     earlier: list[Entry] = []
-    for entry in _newest_first(event.fields):
+    for entry in _newest_first(loop.session.transcript):
         if entry.at >= loop.task.listening_since or entry.turn == loop.session.prompt_id:
             later.insert(0, entry)
             continue
@@ -132,6 +133,29 @@ def _with_its_question(words: str, last_said: str) -> str:
     if replies.ends_in_question(last_said) or replies.starts_a_line_with(last_said, "WAITING"):
         return say("answered", question=last_said[-MAX_CONTEXT:], answer=words)
     return words
+
+
+def activity(transcript: str, since: str) -> Activity | None:
+    """Codex edits through commands and patches, so no path is known to have been written."""
+    if not os.path.isfile(transcript):
+        return None
+    last_at, was_interrupted = 0.0, False
+    commands = []
+    for line in files.lines_from_end(transcript):
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            entry = json.loads(line)
+            if entry["timestamp"] < since:
+                break
+            payload = entry["payload"]
+            if payload["type"] == "turn_aborted" and not last_at:
+                was_interrupted = True
+            elif payload["type"] in ("function_call_output", "custom_tool_call_output"):
+                last_at = last_at or seconds(entry["timestamp"])
+            elif payload["type"] in ("function_call", "custom_tool_call"):
+                last_at = last_at or time.time()  # It has no result, and may still be running.
+                given = json.loads(payload.get("arguments", "{}"))
+                commands.append((given.get("cmd") or payload["input"], given.get("workdir") or ""))
+    return Activity(last_at, (), commands, was_interrupted)
 
 
 def closing_message(event: Event) -> str:
