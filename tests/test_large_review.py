@@ -89,10 +89,12 @@ def test_review_ends_on_one_screen_with_the_worst_first_the_verdict_and_the_next
     with Screen(m, "sh", "-c", command, m.program, width=80) as screen:
         screen.wait_for("PROMPT")
         last = screen.text().split("\n")[-24:]
-    assert max(map(len, last)) <= 80 and last[0] == "Blocking:", "\n".join(last)
-    assert [line.split()[1] for line in last[1:13]] == ["critical"] * 2 + ["high"] * 10
-    assert last[1].startswith("REV-001 critical reproduced orders.py:2 SQL injection")
-    ending = " ".join(last[13:])
+    index = [line for line in last if line.startswith("REV-")]
+    worst_first = ["critical"] * 2 + ["high"] * 10 + ["medium"] * 3 + ["low"]
+    assert [line.split()[1] for line in index] == worst_first, "\n".join(last)
+    assert index[0].startswith("REV-001 critical reproduced orders.py:2 SQL injection")
+    assert max(map(len, last)) <= 80 and last[last.index(index[12]) - 1] == "Not blocking:"
+    ending = " ".join(last[last.index(index[-1]) :])
     assert "Changes needed" in ending and "/review-loop --continue --id" in ending
 
     piped = m.cli("review", code=1).stdout

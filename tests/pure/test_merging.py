@@ -34,12 +34,12 @@ def test_a_merged_finding_keeps_every_wording_place_and_script_and_the_highest_s
     assert merge(story, side_by_side(story, [first], [second]), REV_002=1) == ["REV-001"]
     found = story.finding()
     assert (found.claim.title, found.claim.file, found.claim.severity) == (
-        "One",
-        "app.py",
+        "Two",
+        "b.py",
         "critical",
     )
-    assert [each.file for each in ledger.places(found)] == ["app.py", "b.py"]
-    assert ledger.other_wordings(found) == ["Two: "] and found.lenses == ("lens 0", "lens 1")
+    assert [each.file for each in ledger.places(found)] == ["b.py", "app.py"]
+    assert ledger.other_wordings(found) == ["One: "] and found.lenses == ("lens 0", "lens 1")
     story.script("first", A=0)
     story.script("second", A=42)
     assert story.finding().evidence == "reproduced"

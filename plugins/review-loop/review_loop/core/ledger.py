@@ -20,7 +20,7 @@ Statement = Union[Sighting, Ruling]  # What a reviewer has said of a finding.
 
 class Finding(NamedTuple):
     id: str
-    claim: Claim  # Its first wording since it opened, its latest place and gravest severity.
+    claim: Claim  # Its gravest wording since it opened, at its latest place.
     sightings: tuple[Sighting, ...]
     rulings: tuple[tuple[Ruling, Optional[Overruled]], ...]
     replies: tuple[Reply, ...]
@@ -178,7 +178,7 @@ def _since_it_opened(statements: list[Statement]) -> list[Claim]:
 def _combined(sightings: list[Sighting], since_it_opened: list[Claim]) -> Claim:
     """One claim of a defect makes it a defect, whatever the others call it."""
     defects = [claim for claim in since_it_opened if claim.kind is Kind.DEFECT]
-    wording = (defects or since_it_opened)[0]
+    wording = max(defects or since_it_opened, key=lambda claim: claim.severity.rank)
 
     def fitness(sighting: Sighting) -> tuple[bool, bool, int, bool]:
         place = sighting.claim.anchor.place

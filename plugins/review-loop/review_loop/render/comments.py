@@ -100,7 +100,7 @@ def summary(
     blocks += _evidence(report) + document.ci_blocks(report) + _listed(chosen)
     for finding in document.open_defects(chosen):
         if finding not in on_lines:
-            blocks += document.finding_blocks(finding, with_scripts=False)
+            blocks += document.finding_blocks(finding, is_whole=False)
     if withheld or not ledger:  # The ledger holds every finding.
         return _body(SUMMARY_MARKER, blocks)
     shown = _body(SUMMARY_MARKER, blocks, MAX_BYTES - len(ledger))

@@ -69,10 +69,8 @@ def finding_line(finding: FindingReport) -> str:
     return say("index-line", **{**finding, "place": location(finding), "evidence": evidence})
 
 
-def finding_blocks(
-    finding: FindingReport, with_scripts: bool = True, with_wordings: bool = True, heading: str = ""
-) -> list[Block]:
-    """`heading` takes the place of the plain one."""
+def finding_blocks(finding: FindingReport, is_whole: bool = True, heading: str = "") -> list[Block]:
+    """Short of the whole, it has no script, and only the titles of its other wordings."""
     tone = finding["severity"] if finding["status"] is Status.OPEN else ""
     facts = [location(finding), say(f"evidence-{finding['evidence']}"), *finding["labels"]]
     blocks: list[Block] = [
@@ -83,11 +81,12 @@ def finding_blocks(
     ]
     if elsewhere := [_place(**place) for place in finding["places"][1:]]:
         blocks.append(Text(say("also-at", places=some(elsewhere, 20))))
-    for wording in finding["also"]:
-        text = wording if with_wordings else one_line(wording, 100)
-        blocks.append(Text(say("also-reported", text=text)))
+    wordings = finding["also"]
+    if wordings and not is_whole:
+        wordings = [one_line("; ".join(each.partition(": ")[0] for each in wordings), 400)]
+    blocks += [Text(say("also-reported", text=wording)) for wording in wordings]
     blocks.append(Text(finding["fix"] and say("suggested-fix", text=finding["fix"])))
-    if with_scripts:
+    if is_whole:
         for script in finding["scripts"]:
             blocks += _script_blocks(script)
     elif finding["scripts"]:
@@ -225,7 +224,7 @@ def _findings(report: Report, is_whole: bool, is_markdown: bool) -> list[Block]:
         if finding["kind"] is Kind.ADVICE:
             advice += finding_blocks(finding, heading=heading) if is_whole else []
         elif is_whole or finding["status"] is Status.OPEN:
-            defects += finding_blocks(finding, is_whole, is_whole, heading)
+            defects += finding_blocks(finding, is_whole, heading)
         else:
             closed.append(say("finding-heading", **finding))
     if is_whole and not defects:

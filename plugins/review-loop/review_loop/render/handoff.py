@@ -64,8 +64,7 @@ def _blockers(blockers: list[FindingReport], room: int) -> list[str]:
 
 
 def _finding(finding: FindingReport, is_whole: bool) -> str:
-    blocks = document.finding_blocks(finding, with_scripts=is_whole, with_wordings=is_whole)
-    return terminal.render(blocks)
+    return terminal.render(document.finding_blocks(finding, is_whole))
 
 
 def _line(finding: FindingReport) -> str:

@@ -16,29 +16,25 @@ MIN_ROWS = 8  # The index keeps these, however long the verdict is.
 
 
 def last(report: Report, next_steps: Sequence[str], colour: bool, width: int, rows: int) -> str:
-    """It takes at most `rows` lines. In a pipe the width is zero, and nothing is cut."""
-    ending = []
+    """The defects and all below them take at most `rows` lines. With no width, none is cut."""
+    unmet = [each for each in report["criteria"] if each["blocks"]]
+    ending = [one_line(say("criterion-line", **each), width or 300) for each in unmet]
     for line in terminal.wrapped(report["headline"], width):
         ending.append(terminal.in_tone(line, report["verdict"], colour))
     for text in [*dict[str, Any](report).get("details", []), *next_steps]:
         ending += terminal.wrapped(text, width, rest="  ")
 
     defects = document.open_defects(report["findings"])
-    besides = [
-        one_line(say("criterion-line", **each), width or 300)
-        for each in report["criteria"]
-        if each["blocks"]
-    ]
-    besides += document.advice_count(report["findings"])
-    rows = max(rows - len(ending) - len(besides) - 1, MIN_ROWS)
+    rows = max(rows - len(ending) - 1, MIN_ROWS)
     lines = _index(defects, colour, width, is_cut=False)
     if width and len(lines) > rows:
         lines = _index(defects, colour, width, is_cut=True)
-    if width and len(lines) > rows:
-        shown = defects[: rows - 3]  # Two lines are titles, and one counts the rest.
+    if width and len(lines) > rows + 1:  # The first title may leave the screen.
+        shown = defects[: rows - 2]  # One line is the other title, and one counts the rest.
         lines = _index(shown, colour, width, is_cut=True)
         lines.append(say("index-more", count=len(defects) - len(shown)))
-    return "\n".join([*lines, *besides, "", *ending]).strip("\n")
+    advice = document.advice_count(report["findings"])
+    return "\n".join([*advice, *lines, "", *ending]).strip("\n")
 
 
 def _index(defects: Sequence[FindingReport], colour: bool, width: int, is_cut: bool) -> list[str]:

@@ -21,7 +21,7 @@ MAX_RULES = 32_000  # Characters of one rules file.
 MAX_LISTED = 200
 MAX_REPLY = 20_000
 MAX_PROBLEM = 300  # Characters of a finding's problem, where it only has to be recognised.
-MIN_MERGE_LIST = 3000  # Characters that the findings may take, however small the diff.
+MIN_MERGE_LIST = 2500  # Characters that the findings may take, however small the diff.
 
 
 def _data(text: str, language: str = "text") -> str:
