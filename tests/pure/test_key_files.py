@@ -57,6 +57,11 @@ def test_a_setting_is_no_secret():
     assert stand_ins.of({".env": SETTINGS.encode()}) == {}
 
 
+@pytest.mark.parametrize("folder", ["/workspace", "/tmp/x-1ek5s8d1j5/my project", "/Users/Me/shop"])
+def test_the_shells_own_folder_is_no_password(folder):
+    assert Secrets({"PWD": folder, "OLDPWD": folder}).mask(folder) == folder
+
+
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("form", FORMS)
 def test_a_value_is_found_however_it_is_written_and_saved(form, saved):
@@ -78,6 +83,7 @@ def test_a_value_is_found_however_it_is_written_and_saved(form, saved):
         ("URL=mysql://me:p%40ss%2F1@db/shop", "p@ss/1"),
         ("URL=mysql://me:p@ss-1x@db/shop", "p@ss-1x"),
         ("PASSWORD=pässwörd", json.dumps("pässwörd")[1:-1]),
+        ("AWS_SECRET=/dummy7Qx2/Zk9w4Lp0v+A", "/dummy7Qx2/Zk9w4Lp0v+A"),
         ("PIN=482913", "482913"),
         ("TOKEN=development", None),
         ("PASSWORD=correct horse battery", "correct horse battery"),

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from ..core import paths
 from ..core.codec import digest
@@ -38,7 +38,7 @@ _found: dict[str, list[str]] = {}  # The key files of each root, as this process
 
 
 def find(project: Project) -> Secrets:
-    """Looks through the whole folder."""
+    """Looks through the whole folder, unless this process has done so."""
     _found[project.root] = found = _search(project.root)
     with suppress(OSError):  # Without the note, the next process looks for itself.
         project.make_store()
@@ -114,6 +114,7 @@ def _contents(root: str) -> dict[str, bytes]:
     return contents
 
 
+@cache
 def _search(root: str) -> list[str]:
     found = sorted(_walk(root))
     if doubtful := [path for path in found if not _surely_holds_secrets(path)]:

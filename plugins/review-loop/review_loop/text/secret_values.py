@@ -102,7 +102,9 @@ def _tokens_in_url(url: str, is_webhook: bool) -> list[str]:
 def _is_path(value: str) -> bool:
     if value.startswith(("./", "../", "~/")) or value.endswith((".json", ".pem", ".key")):
         return True
-    return value.startswith("/") and value.count("/") > 1 and not tokens_in(value.replace("/", ""))
+    is_base64 = value.replace("/", "").replace("+", "").rstrip("=").isalnum()
+    could_be_a_key = is_base64 and not value.islower() and tokens_in(value.replace("/", ""))
+    return value.startswith("/") and not could_be_a_key
 
 
 def _reads_as_a_setting(value: str) -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import re
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from ...core.codec import digest
@@ -17,12 +17,14 @@ from ...core.trees import PrivateEdit, Skipped, Snapshot
 from ...core.vocabulary import AGENT_WORKTREES, SkipReason
 from ...text.messages import Refusal
 from ..project import Project, own_patterns
-from . import line_endings
+from . import line_endings, trees
 from .command import Git, GitError, finish, listing, names
 from .objects import is_outside_git, new_index
-from .trees import MAX_FILE_BYTES
 
 MAX_UNTRACKED = 200_000
+# Bytes, for about 20,000 files. To write such an index twice takes longer than to rewrite the few
+# folders that have changed.
+LARGE_INDEX = 2_000_000
 # Caches, and the files that editors keep beside an open one. They are no part of a change while
 # they are untracked, whether or not the project ignores them.
 LITTER = (
@@ -31,7 +33,7 @@ LITTER = (
     *".*.sw[a-p] .sw[a-p] .*.un~ *~ .#* [#]*# .*.kate-swp *___jb_tmp___ *___jb_old___".split(),
     f"**/{AGENT_WORKTREES}",
 )
-_EDITED = ("diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=all")
+_EDITED = ("diff-files", "-z", "--no-renames", "--ignore-submodules=all")
 
 
 def take(
@@ -85,40 +87,78 @@ def _take(
     index = os.path.join(plain.env.get("GIT_DIR") or project.git_dir, "index")
     ignored = [f"--exclude={pattern}" for pattern in (*LITTER, *own_patterns(reviews_dir))]
     list_new = ("ls-files", "-z", "-o", "--exclude-standard", *ignored)
+    is_start = nested_at_start is None
     with _index_copy(plain, index) as git:
-        # The three scans run side by side. Each is a pass over every file of the project.
+        # The scans run side by side. Each is a pass over every file of the project.
         with git.started(*list_new) as new_files, git.started(*_EDITED) as edits:
             submodules, flagged = _clear_flags(git)
+            # At a start, and outside git, the index is kept, and so has to be brought up to date.
+            may_spare_index = not (is_start or is_outside_git(git)) and _is_large(index)
+            index_tree = git.maybe("write-tree", "--missing-ok") if may_spare_index else ""
             new, warnings = finish(new_files, "ls-files")
-            statuses = names(git(*_EDITED) if flagged else finish(edits, "diff-files")[0])
+            fields = names(git(*_EDITED) if flagged else finish(edits, "diff-files")[0])
+        # Git tells of each as ":MODE MODE BLOB BLOB STATUS", with the index's version first.
+        edited = {path: facts[1:].split() for facts, path in zip(fields[::2], fields[1::2])}
         candidates = names(new)
         if nested_at_start is not None:
             candidates = _with_new_repositories(project.root, candidates, nested_at_start, ignored)
         if len(candidates) > MAX_UNTRACKED:
             raise Refusal("too-many-untracked", most=MAX_UNTRACKED)
 
-        gone = [path for status, path in zip(statuses[::2], statuses[1::2]) if status == "D"]
+        gone = [path for path in edited if edited[path][-1] == "D"]
         aside = _closed_folders(warnings)
         add = []
-        for path in sorted({*statuses[1::2], *candidates, *submodules}.difference(gone)):
+        for path in sorted({*edited, *candidates, *submodules}.difference(gone)):
             skipped = _obstacle(project.root, path, path in submodules)
             if skipped:
                 aside.append(skipped)
             if not skipped or path in submodules:
                 add.append(path)
-        if gone:
-            git("update-index", "-z", "--force-remove", "--stdin", stdin=listing(gone))
-        if add:
-            adding = ("--add", "--remove", "--replace")
-            git("update-index", "-z", *adding, "--stdin", stdin=listing(add))
-        tree = git.text("write-tree", "--missing-ok")
-        private = _private_edits(git, [flagged[path] for path in statuses[1::2] if path in flagged])
-        if nested_at_start is None and not is_outside_git(git):
+        known = {p: (p, edited[p][0], edited[p][2]) for p in add if p in edited}
+        if index_tree:
+            removed = [(path, "", "") for path in (*gone, *known)]
+            tree = trees.with_files(git, index_tree, [*removed, *_stored(git, add, known.values())])
+        else:
+            _update_index(git, gone, add)
+            tree = git.text("write-tree", "--missing-ok")
+        private = [PrivateEdit(p, edited[p][0], edited[p][2]) for p in edited if p in flagged]
+        snapshot = Snapshot(tree, tuple(aside), private=_really_private(git, tree, private))
+        if is_start and not is_outside_git(git):
             line_endings.keep_index(git, tree)
-        return Snapshot(tree, tuple(aside), private=private)
+        return snapshot
 
 
-def _private_edits(git: Git, flagged: list[PrivateEdit]) -> tuple[PrivateEdit, ...]:
+def _is_large(index: str) -> bool:
+    return os.path.exists(index) and os.path.getsize(index) > LARGE_INDEX
+
+
+def _update_index(git: Git, gone: list[str], add: list[str]) -> None:
+    if gone:
+        git("update-index", "-z", "--force-remove", "--stdin", stdin=listing(gone))
+    if add:
+        git("update-index", "-z", "--add", "--remove", "--replace", "--stdin", stdin=listing(add))
+
+
+def _stored(
+    git: Git, paths: list[str], known: Iterable[tuple[str, str, str]]
+) -> list[tuple[str, str, str]]:
+    """Stores the files through an index of their own, and gives each as path, mode and blob.
+
+    It starts with their earlier versions, on which their line endings and modes can depend.
+    """
+    with new_index(git) as small:
+        earlier = [f"{mode} {blob}\t{path}" for path, mode, blob in known if blob.strip("0")]
+        small("update-index", "-z", "--index-info", stdin=listing(earlier))
+        _update_index(small, [], paths)
+        stored = []
+        for entry in names(small("ls-files", "-z", "-s")):
+            facts, _, path = entry.partition("\t")
+            mode, blob, _ = facts.split()
+            stored.append((path, mode, blob))
+        return stored
+
+
+def _really_private(git: Git, tree: str, flagged: list[PrivateEdit]) -> tuple[PrivateEdit, ...]:
     """Those of the flagged files that the person has edited, and means to keep to themselves."""
     if not flagged:
         return ()
@@ -126,7 +166,7 @@ def _private_edits(git: Git, flagged: list[PrivateEdit]) -> tuple[PrivateEdit, .
         # Under these, it is git that sets the flags. The last value is our own.
         if git.maybe("config", "--bool", "--get-all", setting).split()[-2:-1] == ["true"]:
             return ()
-    now = git.text("ls-files", "-s", "--", *(f":(literal){each.path}" for each in flagged))
+    now = git.text("--literal-pathspecs", "ls-tree", tree, "--", *(each.path for each in flagged))
     return tuple(each for each in flagged if each.blob not in now)
 
 
@@ -152,27 +192,24 @@ def _with_new_repositories(
     return found
 
 
-def _clear_flags(git: Git) -> tuple[set[str], dict[str, PrivateEdit]]:
+def _clear_flags(git: Git) -> tuple[set[str], set[str]]:
     """Make git look at files that it was told to trust. Returns the submodules, and those files."""
     entries = b"\0" + git("ls-files", "-z", "-s", "-v")
     # All but plain files and links with no flag, which on a large project is nearly none.
-    rare = re.findall(rb"\0(?!H 1[02])(.) (\d+) (\w+) [^\t]*\t([^\0]*)", entries)
+    rare = re.findall(rb"\0(?!H 1[02])(.) (\d+) [^\t]*\t([^\0]*)", entries)
     assumed, skipped, submodules = [], [], set()
-    flagged = {}
-    for tag, mode, blob, name in rare:
+    for tag, mode, name in rare:
         path = os.fsdecode(name)
         if tag in b"hs":
             assumed.append(path)
         if tag in b"Ss" and os.path.lexists(f"{git.folder}/{path}"):
             skipped.append(path)
-        if path in assumed[-1:] + skipped[-1:]:
-            flagged[path] = PrivateEdit(path, mode.decode(), blob.decode())
         if mode == b"160000" and os.path.lexists(f"{git.folder}/{path}/.git"):
             submodules.add(path)
-    for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
-        if paths:
-            git("update-index", "-z", flag, "--stdin", stdin=listing(paths))
-    return submodules, flagged
+    for flag, flagged in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
+        if flagged:
+            git("update-index", "-z", flag, "--stdin", stdin=listing(flagged))
+    return submodules, {*assumed, *skipped}
 
 
 def _obstacle(root: str, path: str, is_submodule: bool) -> Skipped | None:
@@ -193,7 +230,7 @@ def _obstacle(root: str, path: str, is_submodule: bool) -> Skipped | None:
         return Skipped(path, SkipReason.SPECIAL, stamp)
     if not os.access(full, os.R_OK):
         return Skipped(path, SkipReason.UNREADABLE, stamp)
-    if info.st_size > MAX_FILE_BYTES:
+    if info.st_size > trees.MAX_FILE_BYTES:
         return Skipped(path, SkipReason.HUGE, stamp)
     return None
 

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from ...text.messages import Refusal
 from . import objects
-from .command import Git, GitError, listing
+from .command import Git, GitError, finish, listing
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
+_FOLDER = "40000"
+_KINDS = {_FOLDER: "tree", "160000": "commit"}
 
 # Fixed, so that the same merge always gives the same tree, conflict markers included.
 _NOBODY = {
@@ -34,9 +38,28 @@ class Blobs:
 
     def read(self, name: str, most: int = MAX_FILE_BYTES) -> bytes | None:
         """The start of a blob, by its id or as `tree:path`. None if there is no such file."""
+        kind, data = self._object(name, most)
+        return data if kind == b"blob" else None
+
+    def entries(self, tree: str) -> dict[str, tuple[str, str]]:
+        """The mode and the id of each name in a tree, which is given by its id."""
+        kind, data = self._object(tree, sys.maxsize)
+        if kind != b"tree":
+            raise Refusal("snapshot-gone")
+        entries = {}
+        start = 0
+        while start < len(data):
+            end_of_name = data.index(b"\0", start)
+            mode, _, name = os.fsdecode(data[start:end_of_name]).partition(" ")
+            start = end_of_name + 1 + len(tree) // 2
+            entries[name] = (mode.lstrip("0"), data[end_of_name + 1 : start].hex())
+        return entries
+
+    def _object(self, name: str, most: int) -> tuple[bytes, bytes]:
+        """Its kind and the start of its content. Both are empty if there is no such object."""
         # Git takes `./` and `../` from the current folder, and dies if they leave the project.
         if not name or "\n" in name or "\0" in name or ":../" in name + "/" or ":./" in name:
-            return None
+            return b"", b""
         with suppress(BrokenPipeError):
             os.write(self._requests, os.fsencode(name) + b"\n")
         answer = self._answers.readline()
@@ -44,12 +67,12 @@ class Blobs:
             raise GitError("cat-file", self._process.communicate()[1])
         kind, _, size = answer.strip().partition(b" ")
         if not size.isdigit():
-            return None
+            return b"", b""
         data = self._answers.read(min(int(size), most))
         left = int(size) - len(data) + 1  # Git ends each answer with a line feed.
         while left and (skipped := self._answers.read(min(left, 1 << 20))):
             left -= len(skipped)
-        return data if kind == b"blob" else None
+        return kind, data
 
     def text(self, tree: str, path: str) -> str:
         """Empty if there is no such file."""
@@ -85,29 +108,51 @@ def folders_above(paths: Iterable[str]) -> list[str]:
     return sorted(found, key=lambda folder: (len(folder), folder))
 
 
-@contextmanager
-def _scratch_index(git: Git, tree: str) -> Iterator[Git]:
-    with objects.new_index(git) as plain:
-        indexed = plain.using(GIT_LFS_SKIP_SMUDGE="1")
-        indexed("read-tree", tree)
-        yield indexed
-
-
 def check_out(git: Git, tree: str, folder: str) -> None:
     """Write a tree's files into a folder of ours."""
     os.makedirs(folder)
-    with _scratch_index(git, tree) as indexed:
-        indexed("checkout-index", "-a", f"--prefix={folder}/")
+    with objects.new_index(git) as indexed:
+        indexed("read-tree", tree)
+        indexed.using(GIT_LFS_SKIP_SMUDGE="1")("checkout-index", "-a", f"--prefix={folder}/")
 
 
 def with_files(git: Git, tree: str, replaced: Iterable[tuple[str, str, str]]) -> str:
-    """The tree with other versions of some files, each as path, mode and blob. No blob removes."""
-    lines = []
+    """The tree with other versions of some files, each as path, mode and blob. No blob removes.
+
+    Only the folders above those files are read and written, however large the tree is.
+    """
+    with blobs(git) as reader, git.started("mktree", "-z", "--batch", "--missing") as writer:
+        return _rewritten(reader, writer, tree, list(replaced)) or git.text("mktree")
+
+
+def _rewritten(
+    reader: Blobs, writer: subprocess.Popen[bytes], tree: str, replaced: list[tuple[str, str, str]]
+) -> str:
+    """Empty for a folder in which nothing is left."""
+    entries = reader.entries(tree) if tree else {}
+    below: dict[str, list[tuple[str, str, str]]] = {}
     for path, mode, blob in replaced:
-        lines.append(f"{mode} {blob}\t{path}" if blob else f"0 {'0' * len(tree)}\t{path}")
-    with _scratch_index(git, tree) as indexed:
-        indexed("update-index", "-z", "--replace", "--index-info", stdin=listing(lines))
-        return indexed.text("write-tree", "--missing-ok")
+        name, slash, rest = path.partition("/")
+        if slash:
+            below.setdefault(name, []).append((rest, mode, blob))
+        elif blob or entries.get(name, ("", ""))[0] != _FOLDER:
+            entries[name] = (mode, blob)
+    for name, inner in below.items():
+        mode, id = entries.get(name, ("", ""))
+        if new := _rewritten(reader, writer, id if mode == _FOLDER else "", inner):
+            entries[name] = (_FOLDER, new)
+        elif mode == _FOLDER:
+            del entries[name]
+    lines = []
+    for name, (mode, id) in entries.items():
+        if id:
+            lines.append(f"{mode} {_KINDS.get(mode, 'blob')} {id}\t{name}")
+    if not lines:
+        return ""
+    assert writer.stdin and writer.stdout
+    writer.stdin.write(listing([*lines, ""]))
+    writer.stdin.flush()
+    return writer.stdout.readline().decode().strip() or finish(writer, "mktree")[0].decode()
 
 
 def merged(git: Git, shared: str, ours: str, theirs: str) -> str:
