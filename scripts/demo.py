@@ -1,4 +1,4 @@
-"""`make demo`: the whole loop on a sample repository, through the real claude and codex."""
+"""`make demo`: two whole loops on a sample repository, through the real claude and codex."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import re
 import subprocess
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from support.answers import BUGGY, REPRODUCTION, answer, finding
+from support.answers import BUGGY, REPRODUCTION, answer, finding, main_line
 from support.machine import PLUGIN, RUNNER, Machine
 from support.model import Say, Tool, bash, steps, write
 
@@ -19,8 +19,17 @@ COMMAND = "/review-loop add mean(prices) to shop.py"
 SCRIPTED = """THE MODELS ARE SCRIPTED: what Claude and the reviewer say was written in advance.
 The programs are real: claude, codex, the hooks, the check and the reproductions all run."""
 LIVE = "The models are real, and use your own logins and quota. Your settings are not changed."
-VERDICT = "Passed (2 rounds, 1 fixed and proven, 1 withdrawn). Verified by test."
+VERIFIED = "Verified by test. The tests run the new code."
+RIGHT = BUGGY.rstrip() + " if prices else 0\n"
+MAIN_LINES = [main_line("shop.py", 6, "return total(prices) / len(prices)")]
 
+CI = """on: push
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - run: python3 -m unittest
+"""
 TESTS = """import unittest
 
 import shop
@@ -44,26 +53,44 @@ FALSE_ALARM = finding(
 )
 
 
-def script_the_models(m: Machine) -> None:
-    def read(name: str) -> Tool:
-        return Tool("Read", {"file_path": str(m.root / name)})
+def _read(m: Machine, name: str) -> Tool:
+    return Tool("Read", {"file_path": str(m.root / name)})
 
+
+def untested_change(m: Machine) -> None:
+    """The code is right and the tests are green, but none of them runs it."""
     m.model.claude = steps(
-        read("shop.py"),
+        _read(m, "shop.py"),
+        write(m.root / "shop.py", RIGHT),
+        Say("Added mean(prices)."),
+        bash(RUNNER),
+        _read(m, "test_shop.py"),
+        write(m.root / "test_shop.py", TESTS + NEW_TEST),
+        Say("Added a test of mean."),
+        bash(RUNNER),
+        Say(f"review-loop: Passed (2 rounds). {VERIFIED}"),
+    )
+    m.reviewer(answer(main_lines=MAIN_LINES), answer(main_lines=MAIN_LINES))
+
+
+def defect_and_false_alarm(m: Machine) -> None:
+    """The reviewer reports two defects, and their scripts tell which is real."""
+    m.model.claude = steps(
+        _read(m, "shop.py"),
         write(m.root / "shop.py", BUGGY),
         Say("Added mean(prices)."),
         bash(RUNNER),
-        write(m.root / "shop.py", BUGGY.rstrip() + " if prices else 0\n"),
-        read("test_shop.py"),
+        write(m.root / "shop.py", RIGHT),
+        _read(m, "test_shop.py"),
         write(m.root / "test_shop.py", TESTS + NEW_TEST),
         Say("REV-001: fixed, and its reproduction is now a test."),
         bash(RUNNER),
-        Say(f"review-loop: {VERDICT}"),
+        Say(f"review-loop: Passed (2 rounds, 1 fixed and proven, 1 withdrawn). {VERIFIED}"),
     )
     m.reviewer(
-        answer(finding(reproduction=REPRODUCTION), FALSE_ALARM),
-        answer(rule={"REV-002": "withdrawn"}),  # Once it has seen that its script exits 0.
-        answer(rule={"REV-001": "resolved"}),
+        answer(finding(reproduction=REPRODUCTION), FALSE_ALARM, main_lines=MAIN_LINES),
+        answer(rule={"REV-002": "withdrawn"}),  # It has seen that its script exits 0.
+        answer(rule={"REV-001": "resolved"}, main_lines=MAIN_LINES),
     )
 
 
@@ -92,15 +119,17 @@ def narrate(lines: Iterable[str]) -> None:
             print(f"\n{speaker:<8}" + textwrap.indent(text, " " * 8)[8:], flush=True)
 
 
-def main(live: bool) -> int:
+def play(script_the_models: Callable[[Machine], None], live: bool) -> bool:
+    """Returns whether the loop ended as passed and verified."""
     m = Machine(project="shop")
     try:
         m.commit({"test_shop.py": TESTS})
-        m.settings(checks=[{"id": "test", "command": "python3 -m unittest"}])
-        m.cli("init")
+        m.commit({".github/workflows/ci.yml": CI})
+        print(f"\nYou     review-loop init\n\n{textwrap.indent(m.cli('init').stdout, ' ' * 8)}")
+        m.commit({})
         script_the_models(m)
         env = {**os.environ, "PATH": f"{m.bin}:{os.environ['PATH']}"} if live else m.env
-        print(f"{LIVE if live else SCRIPTED}\n\nYou     {COMMAND}", flush=True)
+        print(f"You     {COMMAND}", flush=True)
         flags = ["--output-format", "stream-json", "--verbose", "--permission-mode", "acceptEdits"]
         with subprocess.Popen(
             [m.bin / "claude", "-p", COMMAND, "--plugin-dir", PLUGIN, *flags],
@@ -111,11 +140,18 @@ def main(live: bool) -> int:
             encoding="utf-8",
         ) as claude:
             narrate(claude.stdout or ())
-        print(f"\n{LIVE if live else SCRIPTED}")
         report = m.report()
-        return int((report["verdict"], report["verification"]) != ("passed", "verified"))
+        return bool((report["verdict"], report["verification"]) == ("passed", "verified"))
     finally:
         m.close()
+
+
+def main(live: bool) -> int:
+    print(LIVE if live else SCRIPTED)
+    stories = [untested_change] if live else [untested_change, defect_and_false_alarm]
+    endings = [play(story, live) for story in stories]
+    print(f"\n{LIVE if live else SCRIPTED}")
+    return int(not all(endings))
 
 
 if __name__ == "__main__":

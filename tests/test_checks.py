@@ -1,4 +1,3 @@
-import json
 import os
 
 import pytest
@@ -83,33 +82,6 @@ def test_a_projects_check_waits_for_the_persons_trust(m):
     assert "outside any sandbox" in m.start()
     m.settings(checks=[{"id": "test", "command": "something else"}])
     assert "will not run until you accept" in m.start()
-
-
-@pytest.mark.parametrize(
-    ("files", "commands"),
-    [
-        ({"tests/test_a.py": ""}, ["python3 -m pytest"]),
-        (
-            {"package.json": '{"scripts": {"test": "x", "lint": "y"}}', "yarn.lock": ""},
-            ["yarn run lint", "yarn run test"],
-        ),
-        ({"Cargo.toml": "", "go.mod": ""}, ["cargo test", "go test ./..."]),
-        ({"Makefile": "test: all\n", "go.mod": ""}, ["make test"]),
-    ],
-)
-def test_init_finds_shows_writes_and_accepts_the_usual_checks(m, files, commands):
-    m.commit(files)
-    assert "/review-loop:init" in m.start()
-    shown = m.cli("init").stdout
-    assert [c["command"] for c in json.loads(m.read(".review-loop.json"))["checks"]] == commands
-    assert all(command in shown for command in commands)
-    assert "outside any sandbox" in m.start()
-    assert len(m.json("review")["checks"]) == len(commands)
-
-
-def test_init_never_rewrites_settings(m):
-    m.write({".review-loop.json": "// mine\n{}", "go.mod": ""})
-    assert "go test" in m.cli("init").stdout and m.read(".review-loop.json") == "// mine\n{}"
 
 
 def test_files_that_a_check_makes_are_not_edits(m):

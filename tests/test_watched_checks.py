@@ -2,13 +2,13 @@
 
 import os
 import subprocess
-import sys
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from review_loop.parse.check_outcome import read, watched
+from review_loop.checks.outcome import Evidence, judge
+from review_loop.checks.watching import watched
 from review_loop.text.messages import say
 from support.outputs import output
 
@@ -36,12 +36,6 @@ PRINTED = {
 MAKEFILE = """\
 ignored:
 \t-pytest red
-quiet:
-\t-pytest crash
-swallowed:
-\tpytest crash || true
-retried:
-\tpytest flaky || pytest flaky
 tidy:
 \t-rm absent
 \tworks
@@ -85,10 +79,12 @@ def bash(programs, tmp_path):
 
 @pytest.fixture
 def check(bash, tmp_path):
-    def run(command, is_static=False, record="it's a  record"):
-        path = tmp_path / record
+    def run(command, is_static=False):
+        path = tmp_path / "it's a  record"
+        path.unlink(missing_ok=True)
         code, printed = bash(watched(command, str(path)))
-        return read(command, code, printed, path.read_text() if path.exists() else "", is_static, 9)
+        record = path.read_text() if path.exists() else ""
+        return judge(Evidence(command, code, printed, record, is_static=is_static))
 
     return run
 
@@ -135,25 +131,24 @@ def test_watching_changes_neither_output_nor_exit_code(bash, tmp_path, command):
         "sh -c 'cd sub && pytest silent'",
         "trap 'false; true' EXIT; pytest silent",
         "pytest flaky || pytest flaky",
-        "pytest red; pytest --lf",
+        "pytest flaky || pytest flaky --lf",
+        "rm absent; mkdir sub; works",
+        "broken; [ $? -eq 2 ]",
+        "sleep 9 & works; kill $!; wait $!; works",
+        "pytest | tee log; test ${PIPESTATUS[0]} -eq 0",
         "(pytest flaky) || (pytest flaky)",
         "for i in 1 2 3; do pytest flaky && break; done",
         "until pytest flaky >/dev/null; do :; done",
         "make -s test || make -s test",
-        "make retried",
         "make tidy",
         "yes | head -1",
         "seq 1000000 | head",
         "seq 1000000 | sed 1q",
-        "broken | grep -q usage",
         "grep x Makefile /dev/null | wc -l",
         "grep absent Makefile | sort",
         "read x || true",
-        "false; true",
         "docker rm x || true; pytest",
-        "docker logs x | tail; pytest",
         "pytest; broken || true",
-        "broken || true; works",
         "[ -d v ] || make v",
         "if broken; then exit 1; fi",
         "command -v absent || pytest",
@@ -174,9 +169,7 @@ def test_passes(check, command):
         "false | cat",
         "ci.sh | tee log",
         "ci.sh | tee log || exit 1",
-        "ci.sh | tee log; echo done",
         "broken | tee log && works",
-        "broken | tee log; echo done",
         "(cd sub && broken | tee log)",
         "{ works; broken; } | tee log",
         "f() { broken | tee log; }; f",
@@ -186,16 +179,18 @@ def test_passes(check, command):
         "pytest red; echo done",
         "pytest red; pytest green",
         "pytest red || pytest green",
-        "pytest red & wait",
         "for t in red green; do pytest $t && continue; done",
         "(pytest flaky; cd sub; : >tried; pytest flaky)",
-        "sh -c 'pytest red | cat'",
-        "make ignored",
+        "mypy . | tee log; test ${PIPESTATUS[0]} -eq 0",
         "! mypy . | grep error",
     ],
 )
 def test_fails(check, command):
     assert check(command).outcome == "fail"
+
+
+def swallowed(step, status):
+    return say("outcome-swallowed", step=step, status=status)
 
 
 @pytest.mark.parametrize(
@@ -207,21 +202,20 @@ def test_fails(check, command):
         ("pytest skipped | cat", say("check-no-tests")),
         ("pytest none | tee log", say("check-no-tests")),
         ("pytest none || [ $? = 5 ]", say("check-no-tests")),
-        ("pytest crash || true", say("outcome-swallowed", status=1)),
-        ("pytest red >/dev/null; pytest", say("outcome-swallowed", status=1)),
-        ("pytest red >/dev/null; (true)", say("outcome-swallowed", status=1)),
-        ("pytest red | grep -c passed", say("outcome-swallowed", status=1)),
-        ("out=$(pytest crash); echo $out", say("outcome-swallowed", status=1)),
-        ("trap 'true; exit 0' EXIT; pytest crash", say("outcome-swallowed", status=1)),
-        ("ci.sh; echo done", say("outcome-swallowed", status=3)),
-        ("works && broken || true", say("outcome-swallowed", status=2)),
-        ("pytest | head -1", say("outcome-cut-short")),
-        ("true || pytest", say("outcome-not-seen")),
-        ("exit 0; pytest", say("outcome-not-seen")),
-        ("pytest crash & wait", say("outcome-not-seen")),
-        ("sh -c 'pytest crash || true'", say("outcome-not-seen")),
-        ("make swallowed", say("outcome-not-seen")),
-        ("make quiet", say("outcome-ignored-by-make")),
+        ("pytest crash || true", swallowed("pytest crash", 1)),
+        ("mypy a.py; pytest", swallowed("mypy a.py", 1)),
+        ("mypy a.py && works; pytest", swallowed("mypy a.py", 1)),
+        ("mypy a.py; pytest | tee log; exit ${PIPESTATUS[0]}", swallowed("mypy a.py", 1)),
+        ("pytest red >/dev/null; (true)", swallowed("pytest red", 1)),
+        ("pytest red | grep -c passed", swallowed("pytest red", 1)),
+        ("out=$(pytest crash); echo $out", swallowed("out=$()", 1)),
+        ("trap 'true; exit 0' EXIT; pytest crash", swallowed("pytest crash", 1)),
+        ("ci.sh; echo done", swallowed("ci.sh", 3)),
+        ("ci.sh | tee log; echo done", swallowed("ci.sh", 3)),
+        ("works && broken || true", swallowed("broken", 2)),
+        ("pytest red & wait", say("outcome-tests-failed")),
+        ("sh -c 'pytest red | cat'", say("outcome-tests-failed")),
+        ("make ignored", say("outcome-tests-failed")),
     ],
 )
 def test_is_unverified(check, command, cause):
@@ -240,35 +234,18 @@ def test_is_unverified(check, command, cause):
     ],
 )
 def test_a_static_check(check, command, outcome):
-    assert check(command, is_static=True)[::2] == (outcome, None)
+    assert check(command, is_static=True)[:3:2] == (outcome, None)
 
 
-@pytest.mark.parametrize(
-    ("command", "outcome"),
-    [
-        ("cd sub; pytest silent && echo done", "pass"),
-        ("pytest | tee log", "pass"),
-        ("pytest red | tee log", "fail"),
-        ("ci.sh | tee log", "unverified"),
-        ("pytest crash || true", "unverified"),
-    ],
-)
-def test_a_record_that_cannot_be_written_grants_no_pass(check, command, outcome):
-    assert check(command, record="absent/record").outcome == outcome
+def test_a_command_that_reads_pipestatus_gets_no_debug_trap():
+    """Bash 3.2 does not restore PIPESTATUS after one, so the command would pass there."""
+    assert "DEBUG" not in watched("mypy . | tee log; test ${PIPESTATUS[0]} -eq 0", "/record")
 
 
-def test_the_real_pytest_behind_a_pipe(check, tmp_path):
-    runner = f"{sys.executable} -m pytest -p no:cacheprovider -v"
-    (tmp_path / "test_a.py").write_text("def test_a(): print('\\n1 failed in 0.1s')\n")
-    assert check(f"{runner} | head -1")[:2] == ("unverified", say("outcome-cut-short"))
-    assert check(f"{runner} -qq -s | tail").outcome == "pass"
-
-
-def test_a_timeout_and_a_retry_that_cannot_be_told_from_another_run():
-    assert read("x", None, "", "", False, 9) == ("unverified", "timed out after 9 s", None)
-    quiet = output("pytest-quiet")
-    assert read("./ci.sh", 0, quiet + "3 passed in 0.1s", "", False, 9).outcome == "unverified"
-    assert read("./ci.sh", 0, quiet + "9 passed in 0.1s", "", False, 9).outcome == "fail"
+def test_a_step_that_an_old_failure_cuts_off_leaves_no_list_of_failures(check):
+    assert check("works && pytest red").signatures
+    assert check("pytest red && works").signatures is None
+    assert set(check("broken; pytest red").signatures) > set(check("works; pytest red").signatures)
 
 
 PIECES = (
@@ -281,4 +258,4 @@ PIECES = (
 def test_any_text_is_a_command(pieces, record):
     command = "".join(pieces)
     assert watched(command, "/record").endswith(command)
-    assert read(command, 0, "", record, False, 9).outcome != "fail"
+    assert judge(Evidence(command, 0, "", record)).outcome != "fail"

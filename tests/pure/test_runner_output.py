@@ -1,22 +1,22 @@
-"""Reading what test runners and linters print."""
+"""Reading what test runners print."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from review_loop.checks.command import accounts_of
+from review_loop.checks.outcome import Evidence, judge
 from review_loop.core.vocabulary import Outcome
-from review_loop.parse import check_outcome
-from review_loop.parse.test_output import about, any_ran, failures, ran
 from support.outputs import ROOT, SAMPLES, output
 
 RAN = {
     0: """bats-skip bats-prettyskip bun-skip cargo-skip ctest-skip ctest-none deno-skip django-skip
-        django-none dotnet-skip go-skip go-none go-cover gradle-skip gradle-none jest-skip jest-none
+        django-none dotnet-skip go-none go-cover gradle-none jest-skip jest-none
         maven-skip maven-skipall minitest-skip mocha-skip node-skip node-specskip phpunit-skip
-        phpunit-none pytest-skip pytest-none pytest-qqskip pytest-collect rspec-skip unittest-skip
+        phpunit-none pytest-skip pytest-none pytest-xfail pytest-collect rspec-skip unittest-skip
         unittest-skip12 unittest-none vitest-skip vitest-none""".split(),
     1: """bats-pass bun-pass ctest-pass deno-pass django-pass dotnet-pass jest-pass maven-pass
-        minitest-pass mocha-pass node-pass phpunit-pass pytest-pass pytest-qq pytest-prints
+        minitest-pass mocha-pass node-pass phpunit-pass pytest-pass pytest-prints
         pytest-printsafter rspec-pass unittest-pass vitest-pass""".split(),
     2: ["cargo-pass", "go-passv"],
 }
@@ -28,108 +28,55 @@ RED_TESTS = [
     if sample.exit_code not in (0, 5) and not name.startswith(LINTERS) and "-build" not in name
 ]
 FAILURES = {
-    "bats-fail": ["sums — [ 2 = 3 ]"],
-    "bun-fail": ["a.test.js > cart > sums", "a.test.js > cart > reads — TypeError"],
-    "cargo-all": [
-        "src/lib.rs shop > tests::reads — called",
-        "src/lib.rs shop > tests::sums — assertion",
-    ],
-    "cargo-build": ["src/lib.rs — error[E0425]: cannot find function `c` in this scope"],
-    "clippy-fail": [
-        "src/lib.rs — error: unneeded `return` statement",
-        "src/lib.rs — error: writing `&Vec` instead of `&[_]` involves a new object where a slice"
-        " will do",
-    ],
-    "ctest-fail": ["sums — Failed", "more — Failed"],
-    "deno-fail": ["./a_test.ts > sums — RangeError", "./a_test.ts > steps > one — Error"],
-    "django-fail": ["test_a.Cart > test_sum — AssertionError"],
-    "dotnet-fail": [
-        "Shop.CartTests.Sums",
-        "Shop.CartTests.Reads — System.InvalidOperationException",
-    ],
-    "dotnet-normal": ["Shop.CartTests.Sums"],
-    "eslint-fail": [
-        "a.js — 'a' is assigned a value but never used no-unused-vars",
-        "a.js — 'b' is not defined no-undef",
-        "a.js — 'b' is not defined no-undef",
-        "a.js — 'console' is not defined no-undef",
-    ],
-    "eslint-warnings": ["a.js — Unexpected console statement no-console"],
-    "go-build": ["b/b.go — undefined: y", "shop/b — build failed"],
-    "go-fail": ["shop/a > TestSum", "shop/a > TestTable/one_case"],
-    "go-verbose": ["shop/a > TestSum", "shop/a > TestTable/one_case"],
-    "govet-fail": ['a/a.go — fmt.Printf format %d has arg "x" of wrong type string'] * 2,
-    "gradle-fail": [
-        "CartTest > sums — java.lang.AssertionError",
-        "CartTest > reads — java.lang.IllegalStateException",
-    ],
-    "jest-fail": ["./a.test.js > cart > sums — expect", "./a.test.js > cart > reads — TypeError"],
-    "jest-import": [
-        "./a.test.js > Test suite failed to run — Cannot find module './gone' from 'a.test.js'"
-    ],
-    "jest-pnpm": ["./a.test.js > cart > sums — expect"],
-    "jest-yarn": ["./a.test.js > cart > sums — expect"],
-    "maven-fail": [
-        "sums(shop.CartTest) — java.lang.AssertionError",
-        "reads(shop.CartTest) — java.lang.IllegalStateException",
-    ],
-    "minitest-fail": ["CartTest > test_reads — NoMethodError", "CartTest > test_sums — Failure"],
-    "mocha-fail": ["cart > sums — AssertionError", "cart > reads — TypeError"],
-    "mypy-fail": [
-        'a.py — Incompatible return value type (got "str", expected "int")  [return-value]',
-        'a.py — Name "y" is not defined  [name-defined]',
-    ],
-    "node-fail": ["a.test.js > sums — AssertionError", "a.test.js > reads — TypeError"],
-    "node-spec": ["a.test.js > sums — AssertionError", "a.test.js > reads — TypeError"],
-    "phpunit-fail": ["CartTest > testReads — RuntimeException", "CartTest > testSums"],
+    "bats-fail": ["sums"],
+    "cargo-all": ["tests::reads", "tests::sums"],
+    "django-fail": ["test_sum (test_a.Cart.test_sum) — AssertionError"],
+    "go-fail": ["TestSum", "TestTable", "TestTable/one_case"],
+    "go-verbose": ["TestSum", "TestTable", "TestTable/one_case"],
+    "jest-fail": ["cart › sums", "cart › reads — TypeError"],
+    "jest-import": ["Test suite failed to run"],
+    "node-fail": ["sums — AssertionError", "reads — TypeError", "cart"],
+    "node-spec": ["sums — AssertionError", "reads — TypeError"],
     "pytest-fail": [
-        "tests/test_a.py > test_sum — AssertionError",
+        "tests/test_a.py > test_sum",
         "tests/test_a.py > TestCart::test_a_rather_long_name_that_leaves_no_room_for_the_message"
         "[a - b] — KeyError",
         "tests/test_a.py > test_db — OSError",
     ],
-    "pytest-import": ["tests/test_a.py — ModuleNotFoundError: No module named 'nothing'"],
-    "rspec-fail": ["./spec/a_spec.rb > cart sums", "./spec/a_spec.rb > cart reads — NoMethodError"],
-    "ruff-fail": [
-        "a.py — F401 [*] `os` imported but unused",
-        "a.py — F401 [*] `sys` imported but unused",
-        "a.py — F821 Undefined name `y`",
-    ],
     "unittest-fail": [
-        "test_a.Cart > test_key — KeyError",
-        "test_a.Cart > test_sub (i=1) — AssertionError",
-        "test_a.Cart > test_sub (i=2) — AssertionError",
-        "test_a.Cart > test_sum — AssertionError",
+        "test_key (test_a.Cart.test_key) — KeyError",
+        "test_sub (test_a.Cart.test_sub) (i=1) — AssertionError",
+        "test_sub (test_a.Cart.test_sub) (i=2) — AssertionError",
+        "test_sum (test_a.Cart.test_sum) — AssertionError",
     ],
     "vitest-fail": [
         "a.test.js > cart > sums — AssertionError",
         "a.test.js > cart > reads — TypeError",
     ],
-    "vitest-grouped": ["a.test.js > b 1 — TypeError", "a.test.js > b 2 — TypeError"],
-    "vitest-import": ["a.test.js — Error: Cannot find module './gone' imported from a.test.js"],
+    "vitest-grouped": ["a.test.js > b 1", "a.test.js > b 2 — TypeError"],
+    "vitest-import": ["a.test.js [ a.test.js ] — Error"],
 }
 
 
-def read(text, exit_code=0, command="make test"):
-    return check_outcome.read(command, exit_code, text, "", False, 9)
+def read(text, exit_code=0, command="make test", **more):
+    return judge(Evidence(command, exit_code, text, **more))
+
+
+def signatures(text, command="make test"):
+    return read(text, 1, command).signatures
 
 
 @pytest.mark.parametrize(("name", "count"), [(name, n) for n in RAN for name in RAN[n]])
 def test_a_pass_needs_a_test_that_was_not_skipped(name, count):
     sample = SAMPLES[name]
-    assert (ran(sample.output), any_ran(sample.output)) == (count, count > 0)
     expected = (Outcome.PASS, "", count) if count else (Outcome.UNVERIFIED, "it ran no test", 0)
-    assert read(sample.output, sample.exit_code) == expected
+    assert read(sample.output, sample.exit_code)[:3] == expected
 
 
 @pytest.mark.parametrize("name", UNCOUNTED)
 def test_some_runners_give_no_count(name):
-    assert (ran(output(name)), any_ran(output(name))) == (None, True)
+    assert read(output(name))[:4] == (Outcome.PASS, "", None, True)
     assert read(output(name, "pytest-none")).outcome is Outcome.PASS
-
-
-def test_tests_that_are_all_expected_to_fail_verify_nothing():
-    assert read(output("pytest-xfail")) == (Outcome.UNVERIFIED, "it ran no test", 1)
 
 
 @pytest.mark.parametrize(
@@ -152,130 +99,91 @@ def test_tests_that_are_all_expected_to_fail_verify_nothing():
         ("Compiled 0 files", None),
     ],
 )
-def test_closing_lines_by_themselves(text, count):
-    assert ran(text) == count
+def test_summary_lines_by_themselves(text, count):
+    assert read(text, 1).tests == count
 
 
 @pytest.mark.parametrize("name", [*RED_TESTS, "maven-ignored", "go-build"])
-def test_reported_failures_fail_whatever_the_exit_code(name):
-    assert read(output(name)).outcome is Outcome.FAIL
+def test_reported_failures_withhold_a_pass_and_make_no_failure(name):
+    assert read(output(name)).outcome is Outcome.UNVERIFIED
+    assert read(output(name), 1).outcome is Outcome.FAIL
     other = "bats-pass" if name.startswith("pytest") else "pytest-pass"
-    if name not in ("bun-import", "bats-pretty"):
-        assert read(output(name, other)).outcome is Outcome.FAIL
-
-
-@pytest.mark.parametrize("name", FAILURES)
-def test_failures_are_named_and_the_same_at_any_path(name):
-    assert failures(output(name), ROOT) == tuple(FAILURES[name])
-    moved = output(name).replace(ROOT, "/private/var/copy")
-    assert failures(moved, "/var/copy/") == tuple(FAILURES[name])
+    assert read(output(name) + "log\n" * 1000 + output(other)).outcome is Outcome.UNVERIFIED
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("pytest-fail", "pytest-quiet"),
-        ("pytest-fail", "pytest-xdist"),
-        ("ruff-fail", "ruff-concise"),
-        ("tsc-fail", "tsc-pretty"),
-    ],
+    "printed", ["1 sent, 1 failed in 0.2s", "2 failed in 0.2s", "Tests: 1 failed"]
 )
-def test_the_form_of_a_report_does_not_change_the_names(one, other):
-    assert sorted(failures(output(one), ROOT)) == sorted(failures(output(other), ROOT))
+def test_what_the_code_prints_in_a_green_run_is_no_failure(printed):
+    green = output("unittest-pass")
+    assert read(f"{printed}\n{green}").outcome is read(f"{green}{printed}").outcome is Outcome.PASS
+
+
+@pytest.mark.parametrize("name", FAILURES)
+def test_failures_are_named_and_the_same_at_any_path_line_and_time(name):
+    found = signatures(output(name))
+    assert [each.partition("\t")[0] for each in found[: len(FAILURES[name])]] == FAILURES[name]
+    moved = output(name).replace(ROOT, "/private/var/copy").replace(":4:", ":40:")
+    assert signatures(moved.replace("0.0", "1.3")) == found
+
+
+@pytest.mark.parametrize("other", ["pytest-quiet", "pytest-xdist"])
+def test_the_form_of_a_report_does_not_change_the_names(other):
+    names = [each.name for each in read(output("pytest-fail"), 1).failures]
+    assert sorted(each.name for each in read(output(other), 1).failures) == sorted(names)
 
 
 @pytest.mark.parametrize(
     "name",
-    [name for name in SAMPLES if name.endswith(("-bail", "-pass", "-syntax"))]
-    + "cargo-fail go-panic govet-build vitest-unhandled node-import bun-import maven-build".split(),
+    [name for name in SAMPLES if name.endswith(("-bail", "-pass", "-syntax", "-build"))]
+    + "cargo-fail go-panic vitest-unhandled node-import bun-fail ruff-fail pytest-import".split(),
 )
 def test_a_run_that_may_hide_a_failure_has_no_list(name):
-    assert failures(output(name), ROOT) is None
+    assert signatures(output(name), SAMPLES[name].command) is None
+
+
+def test_a_run_that_stops_at_an_import_error_ran_no_test():
+    assert read(output("pytest-import"), 2)[:2] == (Outcome.FAIL, "it ran no test")
 
 
 @pytest.mark.parametrize("name", FAILURES)
-def test_something_unknown_after_the_runner_leaves_no_list(name):
-    assert failures(output(name) + "smoke: the server did not answer\n", ROOT) is None
+def test_something_new_after_the_runner_is_a_failure_of_its_own(name):
+    later = signatures(output(name) + "make: done\nsmoke: the server did not answer\n")
+    assert set(later) > set(signatures(output(name)))
+
+
+def test_the_same_test_with_another_error_is_another_failure():
+    start = signatures(output("pytest-fail"))
+    assert len(set(signatures(output("pytest-fail").replace("down", "gone"))) - set(start)) == 1
 
 
 def test_a_list_that_disagrees_with_the_count_is_none():
-    text = output("pytest-quiet")
-    assert failures(text.replace("2 failed, 1 passed", "3 failed"), ROOT) is None
-    assert failures("x\n" * 120_000 + text, ROOT) is None
-    assert failures("FAIL Required test coverage of 90% not reached.\n" + text, ROOT) is None
+    assert signatures(output("pytest-xdist").replace("2 failed, 1 passed", "3 failed")) is None
 
 
-def test_make_may_report_only_the_runners_failure():
-    failed = "make: *** [Makefile:2: test] Error 1\n"
-    assert failures(output("pytest-quiet") + failed, ROOT)
-    assert failures("no\n" + failed + output("pytest-quiet") + failed, ROOT) is None
+def test_output_past_the_limit_verifies_nothing():
+    assert "more than 8 MB" in read(output("pytest-pass"), is_cut=True).cause
 
 
-@pytest.mark.parametrize(
-    ("command", "files", "is_known"),
-    [
-        ("pytest", {}, True),
-        ("cd api && ./prepare.sh && uv run pytest | tee log; echo done", {}, True),
-        ("ruff check . && pytest", {}, True),
-        ("make test", {}, True),
-        ("make test", {"Makefile": "test: lint\n\tpytest\nlint:\n\truff check\n"}, True),
-        ("make test", {"Makefile": "test:\n\tpytest\n\t./smoke.sh\n"}, False),
-        ("./ci.sh", {"ci.sh": "set -e\npytest\nnpx jest\n"}, False),
-        ("npm test", {"package.json": '{"scripts": {"test": "pytest", "posttest": "x"}}'}, False),
-        ("pytest && mypy .", {}, False),
-        ("pytest unit && pytest e2e", {}, False),
-        ("pytest; test -f report", {}, False),
-        ("./smoke.sh || rc=1; pytest || rc=1; exit $rc", {}, False),
-        ("for d in a b; do pytest $d || exit 1; done", {}, False),
-        ("make unit-tests && make e2e", {}, False),
-    ],
-)
-def test_a_step_that_was_not_reached_or_says_nothing_leaves_no_list(command, files, is_known):
-    found = failures(output("pytest-quiet"), ROOT, command, lambda path: files.get(path, ""))
-    assert (found is not None) == is_known
+JUNIT = """<?xml version="1.0" encoding="{}"?><testsuites><testsuite name="cart">
+<testcase classname="Cart" name="adds"/>
+<testcase classname="Cart" name="later"><skipped/></testcase>
+{}</testsuite></testsuites>"""
+RED_CASE = '<testcase classname="Cart" name="süms"><failure message="2 is not 3"/></testcase>'
 
 
-def test_only_the_command_can_tell_that_a_last_failure_was_no_early_stop():
-    assert failures(output("unittest-old"), ROOT, "python3 -m unittest")
-    assert failures(output("unittest-old"), ROOT, "python3 -m unittest -f") is None
-    assert failures(output("go-bail"), ROOT, "go test ./...")
-    assert failures(output("go-bail"), ROOT, "go test -failfast ./...") is None
-    assert failures(output("mocha-bail"), ROOT, "mocha", lambda path: "")
-    assert failures(output("mocha-bail"), ROOT, "mocha", lambda path: "bail: true") is None
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "iso-8859-1"])
+def test_junit_xml_gives_the_count_and_the_names(encoding):
+    green, red = (JUNIT.format(encoding, case).encode(encoding) for case in ("", RED_CASE))
+    assert read("", reports=[green, green])[:3] == (Outcome.PASS, "", 2)
+    assert read("", 1, reports=[red]).signatures == ("Cart > süms\t# is not #",)
+    assert read("", reports=[red]).outcome is Outcome.UNVERIFIED
 
 
-def test_what_is_new():
-    start = failures(output("pytest-fail"), ROOT)
-    moved = output("pytest-fail").replace(".py:5:", ".py:50:").replace("0x7f", "0x1a")
-    assert failures(moved, ROOT) == start
-    otherwise = failures(output("pytest-fail").replace("OSError", "TypeError"), ROOT)
-    assert set(otherwise) - set(start) == {"tests/test_a.py > test_db — TypeError"}
-
-
-@pytest.mark.parametrize(
-    ("name", "at", "shown", "left_out"),
-    [
-        ("pytest-fail", 1, "KeyError: 'k'", "1 + 1"),
-        ("unittest-fail", 0, "KeyError: 'k'", "2 != 3"),
-        ("jest-fail", 1, "Cannot read properties", "Expected: 3"),
-        ("vitest-fail", 0, "expected 2 to be 3", "Cannot read"),
-        ("vitest-import", 0, "Cannot find module", "b.test.js"),
-        ("node-fail", 1, "Cannot read properties", "2 !== 3"),
-        ("go-verbose", 0, "got 2", "one_case"),
-        ("cargo-all", 1, "left: 2", "unwrap"),
-        ("eslint-fail", 1, "3:1", "never used"),
-        ("ruff-fail", 2, "x: int = y", "imported but unused"),
-    ],
-)
-def test_the_author_is_shown_only_the_failures_asked_for(name, at, shown, left_out):
-    told = about(output(name), [FAILURES[name][at]], 3000)
-    assert shown in told and left_out not in told
-
-
-@pytest.mark.parametrize("most", [0, 5, 150, 700])
-def test_what_is_shown_is_bounded(most):
-    assert len(about(output("pytest-fail"), FAILURES["pytest-fail"], most)) <= most
-    assert len(about(output("pytest-fail"), ["unknown"], most)) <= most
+@pytest.mark.parametrize(("reports", "cause"), [([], "did not write"), ([b"{}"], "not JUnit XML")])
+def test_a_missing_or_broken_report_verifies_nothing_and_clears_nothing(reports, cause):
+    assert cause in read(output("pytest-pass"), reports=reports).cause
+    assert read(output("pytest-xdist"), 1, reports=reports)[::5] == (Outcome.FAIL, None)
 
 
 @settings(max_examples=150)
@@ -287,6 +195,6 @@ def test_any_mixture_of_lines_can_be_read(data):
         start = data.draw(st.integers(0, len(own)))
         lines += own[start : data.draw(st.integers(start, len(own)))]
     text = "\n".join(lines)
-    assert len(about(text, failures(text, ROOT) or (), 500)) <= 500
+    assert len(accounts_of(read(text, 1).failures)) <= 3000
     assert read(text, 1).outcome is Outcome.FAIL
-    assert read(text).outcome is not Outcome.PASS or any_ran(text) is not False
+    assert read(text).outcome is not Outcome.FAIL

@@ -4,6 +4,7 @@ import json
 import os
 import re
 
+from review_loop.checks.outcome import Evidence, judge
 from review_loop.hosts.claude_code import prompts
 from review_loop.parse import (
     answers,
@@ -18,7 +19,6 @@ from review_loop.parse import (
     settings,
     shown,
     state,
-    test_output,
 )
 from review_loop.render import markdown
 from review_loop.text import safe as text
@@ -63,7 +63,7 @@ PARSERS = {
     ),
     "criteria": (criteria.parse, "# Acceptance criteria:\n1. [ ] **AC-1** one\n\t- two\n```\n"),
     "test output": (
-        lambda raw: (test_output.ran(raw), test_output.failures(raw, "/a")),
+        lambda raw: judge(Evidence("pytest", 1, raw)),
         "== 1 failed, 3 passed in 0.1s ==\nok  \ta\t0.1s\n3 examples, 0 failures, 1 pending",
     ),
     "options": (

@@ -45,14 +45,13 @@ def test_a_recipe_that_the_change_empties_verifies_nothing(m, command, name, tex
     must_not_verify(m.report())
     message = m.let_go()
     assert "ran tests on the starting tree, and runs none now" in message
-    assert f"the change edited what it runs, in {name}" in message
 
 
-def test_a_harmless_edit_to_the_recipe_verifies_and_is_told(m):
+def test_a_harmless_edit_to_the_recipe_verifies(m):
     m.commit({"test_shop.py": TESTS, "Makefile": f"test:\n\t{UNITTEST}\n"})
     m.write({"Makefile": f"test:\n\t{UNITTEST} -v\n"})
     headline = m.json("review", "--check", "make test")["headline"]
-    assert "(the change edited what it runs, in Makefile)" in headline and "Verified" in headline
+    assert "Verified by make test." in headline
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Where each check stands on the tree in hand, and which are still to run."""
 
+import re
 from collections import Counter
 from typing import NamedTuple, Optional
 
@@ -23,6 +24,7 @@ class Standing(NamedTuple):
     is_flaky: bool
     broken_by_fixes: bool
     lost_its_tests: bool  # It exits 0, but may no longer run what it ran at the start.
+    hangs: bool  # It timed out, and it had ended in time on an earlier tree.
     is_excused: bool  # It fails, and only in ways that it already did at the start.
 
     @property
@@ -81,6 +83,9 @@ def standing(loop: Loop, check: Check) -> Standing:
     lost_its_tests = _lost_its_tests(check, run, at_start)
     if lost_its_tests or (dismissal and outcome is Outcome.FAIL):
         outcome = Outcome.UNVERIFIED
+    hangs = bool(run and run.timed_out and not dismissal and _ended_in_time(loop, check))
+    if hangs:
+        outcome = Outcome.FAIL
     fails = outcome is Outcome.FAIL
 
     return Standing(
@@ -92,6 +97,7 @@ def standing(loop: Loop, check: Check) -> Standing:
         is_flaky={Outcome.PASS, Outcome.FAIL} <= {each.outcome for each in runs},
         broken_by_fixes=fails and _passed_before_fixes(loop, check),
         lost_its_tests=lost_its_tests,
+        hangs=hangs,
         is_excused=fails and _may_be_excused(loop, check) and new_failures(run, at_start) == [],
     )
 
@@ -101,10 +107,17 @@ def _lost_its_tests(check: Check, run: Optional[CheckRun], at_start: Optional[Ch
         return False
     if run.ran_tests or check.level is Level.STATIC:
         return False
-    if at_start and at_start.ran_tests:
-        return True
-    # The change edited what it runs, and nothing shows that the edit was harmless.
-    return bool(run.edited_by_change) and (at_start is None or at_start.exit_code is None)
+    return bool(at_start and at_start.ran_tests)
+
+
+def _ended_in_time(loop: Loop, check: Check) -> bool:
+    wanted = identity(check)
+    for run in loop.seen(CheckRun):
+        if run.identity == wanted and run.about != loop.now.key and run.seconds < check.timeout:
+            # A run that failed before its first test says nothing of how long the tests take.
+            if run.outcome is Outcome.PASS or (run.outcome is Outcome.FAIL and run.ran_tests):
+                return True
+    return False
 
 
 def _passed_before_fixes(loop: Loop, check: Check) -> bool:
@@ -127,7 +140,34 @@ def new_failures(run: Optional[CheckRun], at_start: Optional[CheckRun]) -> Optio
     if not run.failures or not at_start.failures:
         return None
     # Counted, since a second diagnostic of an old kind is new.
-    return list((Counter(run.failures) - Counter(at_start.failures)).elements())
+    new = Counter(run.failures) - Counter(at_start.failures)
+    return [signature.partition("\t")[0] for signature in new.elements()]
+
+
+def steady(line: str) -> str:
+    """The line without what differs from run to run: numbers, and where the project lies."""
+    without_folders = re.sub(r"(?<![\w.])/[^\s'\"]*/", "", line)
+    return " ".join(re.sub(r"\b\d[\w.]*", "#", without_folders).split())
+
+
+def unlike_old_failures(loop: Loop) -> list[Standing]:
+    """The excused checks whose output differs from the start's. A reviewer has to compare them."""
+    found = []
+    for each in standings(loop):
+        if each.is_excused and each.run and each.at_start and each.run.serial == len(loop.rounds):
+            if _without_places(each.run.output) != _without_places(each.at_start.output):
+                found.append(each)
+    return found
+
+
+def _without_places(output: str) -> str:
+    """A line number, an address, a duration or a folder can differ in the same failure."""
+    return re.sub(r"(?:line |:|0x)[\da-f]+|\d*\.\d+|(?<![\w.])/[^\s'\"]*/", "", output)
+
+
+def all_pass(loop: Loop) -> bool:
+    """Whether some check verifies the change, and each that could has passed."""
+    return {each.outcome for each in standings(loop) if each.verifies} == {Outcome.PASS}
 
 
 def unsettled(loop: Loop) -> tuple[str, ...]:

@@ -38,7 +38,8 @@ def skipped(loop: Loop) -> list[Skipped]:
 def unread_files(loop: Loop) -> list[str]:
     """Those that needed a reader and had none."""
     changed = set(loop.now.files)
-    return [each.path for each in skipped(loop) if each.why.is_gap and each.path in changed]
+    gaps = [each for each in skipped(loop) if each.why.is_gap]
+    return [gap.path for gap in gaps if gap.path in changed or gap.why is SkipReason.IGNORED_CODE]
 
 
 def read_nothing(loop: Loop) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import agenda, blocking, carried, checks, plans, replies, rounds, transitions
+from . import agenda, blocking, carried, checks, plans, probes, replies, rounds, transitions
 from .loop import Loop
 from .observations import Reply, Ruling
 from .verdict import verdict
@@ -118,7 +118,9 @@ class Facts:
         if self.just_checked or self.last_checks:
             return False
         waits_for_fixes = self.loop.has_author and blocking.ids(self.loop)
-        return not (self.edits or waits_for_fixes) and bool(checks.owed(self.loop))
+        if self.edits or waits_for_fixes:
+            return False
+        return bool(checks.owed(self.loop)) or probes.are_owed(self.loop)
 
     def shippable(self) -> bool:
         if not self.loop.session.ship or self.loop.bounds.asked_to_ship == self.loop.now.key:

@@ -152,11 +152,30 @@ class CheckRun(NamedTuple):
     cause: str = ""
     tests: Optional[int] = None
     ran_tests: bool = False  # Some runners give no count.
-    failures: Optional[tuple[str, ...]] = None  # None unless the list is known to be whole.
+    # Each is a name, then a tab and its error. None unless the list is known to be whole.
+    failures: Optional[tuple[str, ...]] = None
     output: str = ""
     seconds: float = 0
     rewrote: bool = False  # It changed the project's files, as a formatter does.
-    edited_by_change: tuple[str, ...] = ()  # Files that say what it runs.
+    timed_out: bool = False
+    in_project: bool = False  # It ran in the project's own folder, and not in a workspace.
+    new_lines: tuple[str, ...] = ()  # What it prints that its failure on the start did not.
+
+
+class ProbedLine(NamedTuple):
+    file: str
+    line: int
+    run_by: str = ""  # The id of the first check that ran it.
+
+
+class Probed(NamedTuple):
+    """The checks ran with a probe before each main line, and again with a crash there."""
+
+    about: str
+    question: str  # A digest of the lines and the checks.
+    lines: tuple[ProbedLine, ...] = ()
+    crash_unnoticed: bool = False
+    doubt: str = ""  # Why the runs show nothing.
 
 
 class Replan(NamedTuple):
@@ -243,6 +262,7 @@ Observation = Union[
     Dismissal,
     Carried,
     CheckRun,
+    Probed,
     Replan,
     ByProduct,
     SameTree,

@@ -34,6 +34,16 @@ _KEY_FILES = set(
 _KEY_SUFFIXES = set("pem key ppk p8 p12 pfx jks keystore env".split())
 _SAMPLES = set("example sample template dist pub".split())
 _CODE = set("js mjs cjs ts mts py rb go md".split())
+_SOURCE = set(
+    """py pyi js mjs cjs jsx ts mts cts tsx vue svelte go rs java kt scala rb php c h cc cpp hpp cs
+    swift ex exs dart lua pl sh bash sql""".split()
+)
+_TESTS = tuple(
+    """{test,tests,Tests,spec,__tests__,__mocks__,__snapshots__,testdata,e2e,cypress}/ *.Tests/
+    test_*.{py,rb,c,cc,cpp,sh,lua} {conftest,test,tests}.{py,rs,js,mjs,ts} test-*.{js,mjs,cjs}
+    *_{test,tests,spec}.* *.{test,spec,cy,e2e}.* *-test.{js,ts} *.{bats,snap}
+    *{Test,Tests,IT}.{java,kt,scala,cs,php,swift} !*.{md,yml,yaml} !.env*""".split()
+)
 INTERFACE = tuple(
     """*.jsx *.tsx *.vue *.svelte *.astro *.html *.css *.scss *.sass *.less *.erb *.hbs *.twig
     *.cshtml *.razor *.blade.php **/app/**/{page,layout,template}.{js,mdx} **/pages/**/*.js
@@ -64,6 +74,22 @@ def excuse(path: str, exclude: Iterable[str]) -> SkipReason | None:
 
 def is_tool_output(path: str) -> bool:
     return matches(name_of(path), _TOOL_OUTPUT)
+
+
+def is_code(path: str) -> bool:
+    return _suffix(path) in _SOURCE
+
+
+def is_test_file(path: str) -> bool:
+    """A test, or a fixture or helper of tests."""
+    return matches(path, _TESTS)
+
+
+def may_say_what_tests_run(path: str) -> bool:
+    """A test, a script or a setting, as opposed to the product's code and its prose."""
+    if is_test_file(path) or _suffix(path) in ("sh", "bash") or ".config." in path:
+        return True
+    return not is_code(path) and _suffix(path) not in ("md", "txt", "rst", *_MEDIA)
 
 
 def is_key_file(path: str) -> bool:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from . import blocking, checks, coverage, criteria, plans, rounds
+from . import blocking, checks, coverage, criteria, plans, probes, rounds
 from .loop import Loop
 from .observations import CiRun, CiStatus
-from .vocabulary import CiState, Due, Outcome, Situation, Verdict, Verification
+from .vocabulary import CiState, Due, Outcome, Reach, Situation, Verdict, Verification
 
 # After these, we cannot say which tree the loop ended on, or what a file claims of it.
 _UNTRUSTWORTHY = (Situation.ERROR, Situation.HEAD_MOVED, Situation.FORGED)
@@ -38,7 +38,7 @@ def verification(loop: Loop) -> Verification:
         return Verification.FAILED
     if loop.ending in _UNTRUSTWORTHY:
         return Verification.NOT_VERIFIED
-    if {standing.outcome for standing in standings if standing.verifies} != {Outcome.PASS}:
+    if not checks.all_pass(loop) or probes.reach(loop) is Reach.MISSED:
         return Verification.NOT_VERIFIED
     if any(standing.is_unshown for standing in criteria.standings(loop)):
         return Verification.NOT_VERIFIED

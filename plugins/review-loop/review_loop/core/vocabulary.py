@@ -225,6 +225,15 @@ class Outcome(Word):
     UNVERIFIED = "unverified"
 
 
+class Reach(Word):
+    """Whether the checks were shown to run the change."""
+
+    SHOWN = "shown"
+    MISSED = "missed"
+    NO_LOGIC = "no_logic"
+    UNKNOWN = "unknown"
+
+
 class CiState(Word):
     PASS = "pass"
     FAIL = "fail"
@@ -272,7 +281,7 @@ class Inert(Word):
 class TestChangeKind(Word):
     REMOVED = "removed"
     SKIPPED = "skipped"
-    PASSES_WITHOUT_CHANGE = "passes_without_change"
+    PASSES_WITHOUT_CHANGE = "passes_without_change"  # Only in stored records.
     OLD_TEST_FAILS = "old_test_fails"
 
 
@@ -343,6 +352,7 @@ class SkipReason(Word):
     NESTED = "nested"
     NOT_TEXT = "not_text"
     LFS = "lfs"
+    IGNORED_CODE = "ignored_code"  # The change uses it, and adds an ignore rule that hides it.
     # It was read, less its bulk or its secrets.
     SUMMARISED = "summarised"
     KEY_FILE = "key_file"
@@ -367,6 +377,7 @@ _GAPS = (
     SkipReason.NESTED,
     SkipReason.NOT_TEXT,
     SkipReason.LFS,
+    SkipReason.IGNORED_CODE,
 )
 
 # The lenses that code refers to by name, then the calls that are not lenses.

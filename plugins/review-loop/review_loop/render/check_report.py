@@ -1,14 +1,15 @@
 """A loop's checks, as the report holds them."""
 
+from collections import Counter
 from typing import Optional, TypedDict
 
-from ..core import blocking, checks
+from ..core import blocking, checks, probes
 from ..core.checks import Standing
 from ..core.loop import Loop
-from ..core.observations import Reply
-from ..core.vocabulary import Executor, Outcome, Timing
+from ..core.observations import Reply, TestChange
+from ..core.vocabulary import Executor, Outcome, Reach, TestChangeKind, Timing
 from ..text.messages import say
-from ..text.safe import some
+from ..text.safe import one_line, some
 
 
 class CheckReport(TypedDict):
@@ -28,6 +29,12 @@ class CheckReport(TypedDict):
     dismissal: Optional[str]
 
 
+class MainLineReport(TypedDict):
+    file: str
+    line: int
+    run_by: Optional[str]
+
+
 def build(loop: Loop) -> list[CheckReport]:
     replies = {reply.item: reply.text for reply in loop.seen(Reply)}
     reports: list[CheckReport] = []
@@ -42,7 +49,7 @@ def build(loop: Loop) -> list[CheckReport]:
                 "required": standing.check.required,
                 "blocks": standing.blocks,
                 "at_start": at_start.outcome if at_start else None,
-                "new_failures": checks.new_failures(run, at_start),
+                "new_failures": _new_failures(standing),
                 "flaky": standing.is_flaky,
                 "tests": run.tests if run else None,
                 "tree": run.tree if run else None,
@@ -52,6 +59,44 @@ def build(loop: Loop) -> list[CheckReport]:
             }
         )
     return reports
+
+
+def _new_failures(standing: Standing) -> Optional[list[str]]:
+    if standing.run and standing.run.new_lines:
+        return list(standing.run.new_lines)
+    return checks.new_failures(standing.run, standing.at_start)
+
+
+def main_lines(loop: Loop) -> list[MainLineReport]:
+    if probed := probes.latest(loop):
+        return [{"file": f, "line": n, "run_by": check or None} for f, n, check in probed.lines]
+    named = next(iter(probes.named(loop)), [])
+    return [{"file": each.file, "line": each.line, "run_by": None} for each in named]
+
+
+def reach(loop: Loop) -> str:
+    """The sentence on whether the checks run the change."""
+    probed, state = probes.latest(loop), probes.reach(loop)
+    if probed and state is Reach.MISSED:
+        places = [f"{file}:{line}" for file, line, run_by in probed.lines if not run_by]
+        if places:
+            return say("reach-missed", places=some(places, 3 if len("".join(places)) < 60 else 1))
+        return say("reach-crash-unnoticed", place="{}:{}".format(*probed.lines[0]))
+    if state is not Reach.UNKNOWN:
+        return say(f"reach-{state}")
+    if probed:
+        return say("reach-unknown", cause=one_line(probed.doubt, 160))
+    return say(
+        "reach-unknown", cause=say("reach-not-run" if any(probes.named(loop)) else "reach-unnamed")
+    )
+
+
+def test_edits(loop: Loop) -> str:
+    """The sentence on any tests that the change skips, removes or bends."""
+    changes = {each for each in loop.seen(TestChange) if each.about == loop.now.key}
+    counts = Counter(change.kind for change in changes)
+    facts = [say(f"tests-{kind}", count=counts[kind]) for kind in TestChangeKind if counts[kind]]
+    return say("tests-line", facts=", ".join(facts)) if facts else ""
 
 
 def cause(loop: Loop, standing: Standing) -> str:
@@ -65,8 +110,6 @@ def cause(loop: Loop, standing: Standing) -> str:
             said.append(say("check-flaky"))
         if standing.broken_by_fixes:
             said.append(say("check-broken-by-fixes"))
-        if run.edited_by_change:
-            said.append(say("check-edited", files=some(run.edited_by_change, 3)))
         return "; ".join(filter(None, said))
     if check.inert:
         return say(f"inert-{check.inert}")
@@ -80,15 +123,17 @@ def cause(loop: Loop, standing: Standing) -> str:
 def _against_start(standing: Standing) -> str:
     at_start = standing.at_start
     if standing.lost_its_tests:
-        return say("check-lost-tests" if at_start and at_start.ran_tests else "check-tests-unseen")
+        return say("check-lost-tests")
+    if standing.hangs:
+        return say("check-hangs")
     if standing.outcome is not Outcome.FAIL or at_start is None:
         return ""
     if at_start.outcome is Outcome.PASS:
         return say("check-passed-at-start")
     if at_start.outcome is Outcome.UNVERIFIED:
-        return ""
+        return say("check-not-compared", cause=at_start.cause)
     if standing.is_excused:
         return say("check-old-failure")
-    if new := checks.new_failures(standing.run, at_start):
+    if new := _new_failures(standing):
         return say("check-new-failures", names=some(new, 3))
     return say("check-failed-at-start")

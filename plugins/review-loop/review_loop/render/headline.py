@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ..core import blocking, carried, checks, coverage, criteria, ledger, plans, rounds
+from ..core import blocking, carried, checks, coverage, criteria, ledger, plans, probes, rounds
 from ..core.answers import Failure
 from ..core.checks import Standing
 from ..core.ledger import Finding
@@ -21,6 +21,7 @@ from ..core.vocabulary import (
     Outcome,
     Program,
     Progress,
+    Reach,
     Situation,
     SkipReason,
     Verdict,
@@ -34,6 +35,7 @@ MAX_NAMED = 3
 WIDTH = 80
 _CAVEATS = (
     SkipReason.NEWLY_IGNORED,
+    SkipReason.IGNORED_CODE,
     SkipReason.NO_LONGER_IGNORED,
     SkipReason.PRIVATE,
     SkipReason.LINE_ENDINGS,
@@ -65,6 +67,13 @@ def in_two_parts(loop: Loop) -> Parts:
     elif outcome is not Verdict.CANCELLED:
         groups.append(_cause_and_remedy(_verification(loop)))
         in_a_word[groups[-1][0]] = say(f"in-a-word-{verification(loop)}")
+        if outcome is Verdict.PASSED and verification(loop) is Verification.VERIFIED:
+            groups.append([check_report.reach(loop)])
+            if probes.reach(loop) is Reach.UNKNOWN:
+                in_a_word[groups[-1][0]] = say("in-a-word-reach-unknown")
+        if tests := check_report.test_edits(loop):
+            groups.append([tests])
+            in_a_word[tests] = tests
     openings = []
     for counts in (_blockers(loop) + _fates(loop), _blockers(loop)):
         openings.append(f"{opening} ({', '.join(counts)})." if counts else f"{opening}.")
@@ -243,6 +252,8 @@ def _verification(loop: Loop) -> str:
     if verification(loop) is Verification.VERIFIED:
         key = "verified" if verdict(loop) is Verdict.PASSED else "checks-pass"
         return say(key, checks=_named(loop, verifying))
+    if checks.all_pass(loop) and probes.reach(loop) is Reach.MISSED:
+        return check_report.reach(loop)
     if failing := [standing for standing in standings if standing.fails]:
         return say("checks-fail", checks=_named(loop, failing))
     if missing := [standing for standing in verifying if standing.outcome is not Outcome.PASS]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from ..core.vocabulary import Verdict
 from ..text.messages import say
 from ..text.safe import one_line
@@ -55,7 +53,7 @@ def items(report: Report) -> list[str]:
         if check["blocks"] and check["reply"]:  # The headline has named it already.
             lines.append(say("check-fails", id=one_line(check["id"], 60)))
             lines += _sides(check["reply"])
-    return lines + _tests(report) + _pages(report)
+    return lines + _pages(report)
 
 
 def finding_line(finding: FindingReport) -> str:
@@ -85,12 +83,6 @@ def _sides(author: str | None, reviewer: str = "", person: str = "") -> list[str
     if reviewer:
         lines.append(say("side-reviewer", text=one_line(reviewer)))
     return lines
-
-
-def _tests(report: Report) -> list[str]:
-    counts = Counter(change["kind"] for change in report["test_changes"])
-    said = [say(f"tests-{kind}", count=count) for kind, count in counts.items()]
-    return [say("tests-line", facts=", ".join(said))] if said else []
 
 
 def _pages(report: Report) -> list[str]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from ..core import agenda, blocking, carried, checks, machine, rounds
+from ..core import agenda, blocking, carried, checks, machine, probes, rounds
 from ..core.loop import Loop, SubjectKind
 from ..core.verdict import verdict
 from ..core.vocabulary import Evidence, Executor, Outcome, Progress, RoundKind, Verdict
 from ..text.messages import say
 from ..text.safe import one_line, some
+from . import check_report
 
 # A loop can take up a review of these, since they are what the working tree holds.
 _WORK_IN_HAND = (SubjectKind.UNCOMMITTED, SubjectKind.STAGED, SubjectKind.BRANCH)
@@ -49,9 +50,12 @@ def _with_nothing_blocking(loop: Loop, verdict_line: str) -> str:
             return say("next-unreviewed-edits")
         return say("next-stop-again")
     said = []
+    if probes.should_ask_for_a_test(loop):
+        said.append(say("ask-for-a-test", reach=check_report.reach(loop)))
     if minor := agenda.minor_fixes(loop):
         said.append(say("next-minor", ids=some(finding.id for finding in minor)))
         said.append(say("next-reply", example=minor[0].id))
+    if said:
         said.append(say("next-if-no-edit"))
     elif loop.session.ship and verdict(loop) is Verdict.PASSED:
         return say("next-ship")

@@ -3,7 +3,7 @@
 import posixpath
 from typing import Any, Optional, TypedDict, Union, cast
 
-from ..core import checks, coverage, criteria, plans, rounds, triage
+from ..core import checks, coverage, criteria, plans, probes, rounds, triage
 from ..core.loop import Loop
 from ..core.observations import (
     ByProduct,
@@ -16,7 +16,7 @@ from ..core.observations import (
     TestChange,
 )
 from ..core.verdict import awaits_ci, ci_runs, verdict, verification
-from ..core.vocabulary import Evidence, Status, Verdict, Verification
+from ..core.vocabulary import Evidence, Reach, Status, Verdict, Verification
 from ..text.messages import say
 from ..text.safe import clean, path_text
 from . import check_report, finding_report, headline, next_steps, report_parts
@@ -55,6 +55,8 @@ class Report(TypedDict):
     checks: list[CheckReport]
     criteria: list[CriterionReport]
     test_changes: list[TestChangeReport]
+    reach: Reach
+    main_lines: list[check_report.MainLineReport]
     pages: Optional[PagesReport]
     plan: Optional[PlanReport]
     files: list[str]
@@ -99,6 +101,8 @@ def build(loop: Loop) -> Report:
         "checks": checked,
         "criteria": ruled,
         "test_changes": _test_changes(loop),
+        "reach": probes.reach(loop),
+        "main_lines": check_report.main_lines(loop),
         "pages": _pages(loop),
         "plan": _plan(loop),
         "files": [path_text(path) for path in loop.now.files],

@@ -178,11 +178,19 @@ class CallPlan:
         call = self._call(ledger.MERGE, self._loop.settings.reviewer, listed)
         return PlannedCall(call, lambda folder: prompts.merge(listed, folder), required=False)
 
-    def second_look(self, findings: Sequence[Finding], tests: Sequence[TestChange]) -> PlannedCall:
+    def second_look(
+        self,
+        findings: Sequence[Finding],
+        tests: Sequence[TestChange],
+        excused: Sequence[checks.Standing],
+    ) -> PlannedCall:
         files = {finding.claim.file for finding in findings} | {each.file for each in tests}
+        if excused:
+            files.update(self._loop.now.files)
         ids = [finding.id for finding in findings]
         call = self._about_findings(SECOND_LOOK, self._loop.settings.reviewer, ids, tests)
         body = prompts.second_look(findings, tests, self._diff_of(files))
+        body += "".join(map(prompts.old_failures, excused))
         return self._planned(call, body, required=False, sees_pages=False)
 
     def refutation(self, findings: Sequence[Finding]) -> PlannedCall:

@@ -6,18 +6,22 @@ A file that nobody touched is never sent because a rule changed. One that a new 
 from __future__ import annotations
 
 import os
+import re
 from functools import lru_cache
 
-from ..core import globs
+from ..core import globs, paths
 from ..core.loop import Loop
 from ..core.trees import Skipped, Snapshot, Start
 from ..core.vocabulary import SkipReason
-from ..system.git import changes, snapshots
+from ..system import files
+from ..system.git import changes, snapshots, trees
 from ..system.git.command import Git
 from ..system.project import Project, own_patterns
 from .site import Site
 
 MAX_NAMED = 50
+# A new project rightly ignores these, though its code names what they hold.
+_BUILT = ("{dist,build,out,target,coverage,htmlcov,node_modules,vendor,venv,.*}/",)
 # The kernel stamps files from a clock that lags ours by up to a tick.
 CLOCK_TICK_NS = 10_000_000
 
@@ -95,7 +99,34 @@ def hidden(site: Site, loop: Loop) -> list[Skipped]:
     new = set(candidates) - rules.ignored_at_start(site.git, start, candidates)
     # Git also lists a folder of which every file is ignored, beside those files.
     holders = {path.rstrip("/").rpartition("/")[0] + "/" for path in ignored}
-    return [Skipped(path, SkipReason.NEWLY_IGNORED) for path in sorted(new - holders)[:MAX_NAMED]]
+    named = sorted(new - holders)[:MAX_NAMED]
+    used = _used_by_the_change(site, loop, named)
+    return [
+        Skipped(path, SkipReason.IGNORED_CODE if path in used else SkipReason.NEWLY_IGNORED)
+        for path in named
+    ]
+
+
+def _used_by_the_change(site: Site, loop: Loop, hidden: list[str]) -> set[str]:
+    """Returns those that hold code whose name the changed code mentions.
+
+    The checks can pass by such a file, though no reviewer reads it and no commit will hold it.
+    """
+    hidden = [p for p in hidden if not globs.matches(p, (*_BUILT, *loop.settings.exclude))]
+    if not hidden:
+        return set()
+    words: set[str] = set()
+    with trees.blobs(site.git) as blobs:
+        for path in filter(paths.is_code, loop.now.files):
+            words.update(re.findall(r"[\w-]+", blobs.text(loop.now.snapshot.tree, path)))
+    used = set()
+    for path in hidden:
+        inside = files.listed(site.project.path(path)) if path.endswith("/") else []
+        own = os.path.basename(path.rstrip("/"))
+        code = [name for name in (own, *inside) if paths.is_code(name)]
+        if code and words.intersection(name.partition(".")[0] for name in (own, *code)):
+            used.add(path)
+    return used
 
 
 def _has_an_old_rule_of_its_own(project: Project, start: Start, path: str) -> bool:

@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from ..core import agenda, entry, ledger
+from ..core import agenda, entry, ledger, probes
 from ..core.answers import Claim
+from ..core.checks import Standing
 from ..core.jobs import Job
 from ..core.ledger import Finding
 from ..core.loop import Loop
 from ..core.observations import Dismissal, TestChange
 from ..core.settings import Lens
 from ..core.trees import Skipped
-from ..core.vocabulary import Status
+from ..core.vocabulary import CHANGE_LENS, Status
 from ..text.messages import catalogue, say, section
 from ..text.safe import fenced, one_line, path_text, visible
 
@@ -93,6 +94,8 @@ def test_changes(changes: Sequence[TestChange]) -> str:
 def review(job: Job, is_everything: bool) -> str:
     """The diff, and last the lens."""
     text = section("diff" if is_everything else "diff-part", diff=_data(job.part.text, "diff"))
+    if job.name == CHANGE_LENS:
+        text += section("main-lines")
     for lens in job.lenses:
         text += section("lens", name=lens.name, text=lens.text)
     return text
@@ -178,6 +181,10 @@ def rereview(loop: Loop, diff: str | None, dismissed: Sequence[Dismissal]) -> st
     text += open_findings(judged) + known(loop, dismissed, but={each.id for each in judged})
     if round.reply:
         text += section("reply", reply=_data(round.reply[-MAX_REPLY:]))
+    earlier = [f"{line.file}: {line.quote}" for named in probes.named(loop) for line in named]
+    text += section("main-lines") + section(
+        "main-lines-again", lines=_listed(earlier or [say("none")])
+    )
     return text + section("rereview")
 
 
@@ -193,6 +200,11 @@ def second_look(findings: Sequence[Finding], changes: Sequence[TestChange], diff
     if changes:
         text += test_changes(changes) + section("second-look-tests")
     return text
+
+
+def old_failures(standing: Standing) -> str:
+    before, now = (_data(run.output if run else "") for run in (standing.at_start, standing.run))
+    return section("old-failures", id=one_line(standing.check.id, 60), before=before, now=now)
 
 
 def plan(text: str, folder: str, earlier: Sequence[Finding]) -> str:

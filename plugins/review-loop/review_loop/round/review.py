@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ..core import agenda, blocking, entry, ledger, merging, transitions
+from ..core import agenda, blocking, checks, entry, ledger, merging, transitions
 from ..core.answers import Failure
 from ..core.loop import Loop
 from ..core.observations import Call, Note, PageVisit
@@ -62,9 +62,10 @@ class Review:
         """What was run is put to the reviewer, where it is not what the reviewer expected."""
         loop = self._record.current()
         findings, tests = agenda.for_second_look(loop), agenda.test_runs_to_tell(loop)
-        if not (findings or tests):
+        excused = checks.unlike_old_failures(loop)
+        if not (findings or tests or excused):
             return
-        planned = [self._plan.second_look(findings, tests)]
+        planned = [self._plan.second_look(findings, tests, excused)]
         answered = self._call(planned)
         self._enter(planned)
         seen = [hearing for call in answered for hearing in entry.hearings(call, findings)]

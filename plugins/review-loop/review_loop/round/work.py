@@ -7,28 +7,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from ..checks.running import Checks
 from ..core import blocking, carried, checks, transitions
 from ..core.answers import Failure
 from ..core.loop import Loop
 from ..core.observations import CheckRun, Observation, PageVisit, ScriptRun
-from ..core.settings import Check
 from ..core.vocabulary import Executor, RoundKind, Timing
 from ..system import processes
 from ..system.git import objects
 from ..system.workspace.scratch import scratch
 from ..text.messages import say
-from . import (
-    baseline,
-    check_runs,
-    pages,
-    schedule,
-    scripts,
-    secrets,
-    test_changes,
-    view,
-    workspaces,
-)
-from .check_command import CheckCommand
+from . import pages, scripts, secrets, view, workspaces
 from .record import Record
 from .review import Review
 from .site import Site, Step
@@ -55,28 +44,29 @@ class Work:
 
     def _steps(self) -> Result:
         self._record.apply(transitions.begin_round)
-        if self._run_checks(Timing.FIRST):
+        checker = Checks(self._site, self._record, self._secrets)
+        if checker.run(Timing.FIRST):
             self._record.apply(transitions.move_round_to_tree_in_hand)
 
         for is_second_try in (False, True):
-            with self._review() as review, _beside() as beside:
-                checking = beside.submit(self._run_checks, Timing.ALWAYS)
+            with self._review(checker) as review, _beside() as beside:
+                checking = beside.submit(checker.run, Timing.ALWAYS)
                 visit = beside.submit(self._visit_pages, checking)
                 if review:
                     review.read_the_change(visit.result)
                     merging = beside.submit(review.merge_duplicates)
                 # A script may read what a check builds, so none runs until the checks have ended.
                 checking.result()
-                self._run_scripts()
-                self._compare_tests()
+                self._run_scripts(checker)
                 visit.result()
                 if review:
                     merging.result()
+                checker.run_controls()
                 if review and not self._a_check_moved_the_tree():
                     review.second_look()
-                    self._run_scripts()
+                    self._run_scripts(checker)
                     review.try_to_refute()
-                    self._run_scripts()
+                    self._run_scripts(checker)
                 result = Result(*review.close()) if review else Result()
             if is_second_try or not self._a_check_moved_the_tree():
                 break
@@ -84,9 +74,10 @@ class Work:
             self._site.tell(Step.NEWS, "", say("check-rewrote"))
             self._record.apply(transitions.move_round_to_tree_in_hand)
 
-        if self._final_checks_are_due():
+        if checker.owed(Timing.FINAL) and self._final_checks_are_due():
             self._refresh()  # The review took minutes, and a result belongs to one tree.
-            self._run_checks(Timing.FINAL)
+            checker.run(Timing.FINAL)
+        checker.run_controls()  # The probes have waited for the last blocker and the last check.
         return result
 
     def _observe(self, observations: Iterable[Observation]) -> Loop:
@@ -105,57 +96,29 @@ class Work:
         return any(run.rewrote and run.serial == len(loop.rounds) for run in loop.seen(CheckRun))
 
     @contextmanager
-    def _review(self) -> Iterator[Review | None]:
+    def _review(self, checker: Checks) -> Iterator[Review | None]:
         """Yields None in a round that only runs checks and scripts."""
         site, loop = self._site, self._record.current()
         objects.keep(site.project, site.git, loop.now.snapshot.tree)
         if not loop.rounds[-1].kind.is_review:
             yield None
             return
-        self._observe(test_changes.in_the_diff(site, loop))
+        checker.note_test_edits()
         with scratch(site.project.root) as private:
             yield Review(site, self._record, self._secrets, private.folder)
 
-    def _run_scripts(self) -> None:
+    def _run_scripts(self, checker: Checks) -> None:
         for _ in range(MAX_SCRIPT_WAVES):
             runs = scripts.owed_runs(self._site, self._record.current(), self._secrets)
             self._observe(runs)
             if not any(isinstance(run, ScriptRun) for run in runs):
-                return
-
-    # Checks.
+                break
+        checker.vet_scripts()
 
     def _final_checks_are_due(self) -> bool:
         loop = self._record.current()
-        if not schedule.owed(self._site, loop, Timing.FINAL):
-            return False
         is_last = loop.rounds[-1].kind is RoundKind.LAST_CHECKS
         return is_last or not carried.for_author(loop, blocking.ids(loop))
-
-    def _run_checks(self, when: Timing) -> bool:
-        """One after another, since they often share a build folder or a port."""
-        owed = schedule.owed(self._site, self._record.current(), when)
-        for check in owed:
-            self._run_check(check)
-        return bool(owed)
-
-    def _run_check(self, check: Check) -> None:
-        site = self._site
-        job = say("job-check", id=check.id)
-        site.tell(Step.BEGIN, job, say("job-began"))
-        loop = self._record.current()
-        command = CheckCommand(site, loop, check, self._secrets)
-        ran = check_runs.on_tree_in_hand(site, loop, command)
-        site.tell(Step.END, job, baseline.ending_in_words(ran.executed.run))
-        self._observe(ran.by_products)
-        loop = self._record.apply(lambda loop: view.refreshed(site, loop, ran.after))
-        self._observe(baseline.beside(site, loop, command, ran.executed))
-        self._record.log(
-            "check", identity=checks.identity(check)[:12], result=ran.executed.run.outcome
-        )
-
-    def _compare_tests(self) -> None:
-        self._observe(test_changes.from_runs(self._site, self._record.current(), self._secrets))
 
     def _visit_pages(self, checking: Future[bool]) -> PageVisit | None:
         if self._record.current().setup.provisions:

@@ -10,12 +10,12 @@ from ..core.loop import Loop
 from ..core.observations import ByProduct, Observation, SameTree
 from ..core.trees import Snapshot
 from ..core.vocabulary import Executor
+from ..round import elsewhere, view
+from ..round.site import Site
 from ..system.git import snapshots
 from ..system.git.changes import Entry
 from ..text.messages import say
-from . import elsewhere, view
-from .check_command import CheckCommand, Executed
-from .site import Site
+from .command import CheckCommand, Executed
 
 
 class Ran(NamedTuple):
@@ -30,7 +30,8 @@ class _Attempt(NamedTuple):
     touched: set[str]  # Files that were written while it ran, with whatever content.
 
 
-def on_tree_in_hand(site: Site, loop: Loop, command: CheckCommand) -> Ran:
+def on_tree_in_hand(command: CheckCommand) -> Ran:
+    site, loop = command.site, command.loop
     now = loop.now.snapshot
     if command.check.executor is Executor.SANDBOX:
         return Ran(command.in_workspace(now), [], now)
@@ -45,6 +46,9 @@ def on_tree_in_hand(site: Site, loop: Loop, command: CheckCommand) -> Ran:
     loop = transitions.observe(loop, first.ran.by_products)
     loop = view.refreshed(site, loop, first.ran.after)
     second = _attempt(site, loop, command, loop.now.snapshot, first.touched)
+    if generated := _generated(command, first, second):
+        by_products = first.ran.by_products + second.ran.by_products + generated
+        return Ran(first.ran.executed, by_products, second.ran.after)
     executed = second.ran.executed
     if second.edited or not second.touched <= first.touched:
         if second.edited <= first.touched:  # It would go on rewriting them, so this is its result.
@@ -54,6 +58,18 @@ def on_tree_in_hand(site: Site, loop: Loop, command: CheckCommand) -> Ran:
     run = executed.run._replace(rewrote=bool(first.edited & first.touched))
     by_products = first.ran.by_products + second.ran.by_products
     return Ran(executed._replace(run=run), by_products, second.ran.after)
+
+
+def _generated(command: CheckCommand, first: _Attempt, second: _Attempt) -> list[Observation]:
+    """New code is the check's own if it is all that was written, and each run wrote it anew."""
+    if not second.edited or not first.touched == second.edited == second.touched:
+        return []
+    site, loop = command.site, command.loop
+    entries = view.edits(site, loop, loop.now.snapshot, second.ran.after)
+    own = [entry for entry in entries if entry.path in second.edited]
+    if any(entry.old_blob or entry.path in loop.now.files for entry in own):
+        return []
+    return [ByProduct(entry.path, view.version(entry)) for entry in own]
 
 
 def _on_target(site: Site, loop: Loop, command: CheckCommand, target: Snapshot) -> Ran:
@@ -90,15 +106,17 @@ def _attempt(
             touched.discard(entry.path)
         else:
             edited.add(entry.path)
+            touched.add(entry.path)
     by_products += _same_tree(site, loop, before, by_products)
     return _Attempt(Ran(executed, by_products, after), edited, touched)
 
 
 def _is_by_product(loop: Loop, entry: Entry, written_last_time: Collection[str]) -> bool:
     """Nothing shows who wrote a file. One that the author has worked on is not given up lightly."""
-    is_new = not entry.old_blob and entry.path not in loop.now.files
-    if is_new or paths.is_tool_output(entry.path):
+    if paths.is_tool_output(entry.path):
         return True
+    if not entry.old_blob and entry.path not in loop.now.files:
+        return not paths.is_code(entry.path)  # Someone may have saved it just now.
     if not any(each.path == entry.path for each in loop.seen(ByProduct)):
         return False
     return entry.path not in loop.now.files or entry.path in written_last_time

@@ -9,10 +9,11 @@ from __future__ import annotations
 import re
 import shlex
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from . import programs, syntax
-from .syntax import Pipeline, Words
+from ..parse.shell import syntax
+from ..parse.shell.syntax import Pipeline, Words
 
 # The DEBUG trap runs before each step, when PIPESTATUS tells how the one before it ended. Bash
 # restores `$?` and PIPESTATUS after a trap, and `$_` is restored by being the last argument.
@@ -35,8 +36,12 @@ __rl_note() {
 __rl_count=0 __rl_depth=0 __rl_shell= __rl_folder= __rl_before= __rl_last=;
 trap '{ :; } 2>/dev/null' EXIT;
 """
-# A command that prints what the shell reads, or has traps that ours would alter, is left alone.
-_UNWATCHABLE = re.compile(r"\b(?:DEBUG|RETURN)\b(?!=)|BASH_XTRACEFD|\bset +-[a-z]{0,9}v|-o verbose")
+_PRINTS_WHAT_IT_READS = re.compile(r"\bset +-[a-z]{0,9}v|-o verbose|BASH_XTRACEFD")
+# Our DEBUG trap would replace the command's own, and under Bash 3.2 it resets PIPESTATUS. Such a
+# command gets only an ERR trap, in every Bash, so that its result is the same on a Mac. That trap
+# sees each failure that nothing looks at.
+_ALTERED_BY_DEBUG = re.compile(r"\b(?:DEBUG|RETURN)\b(?!=)|PIPESTATUS")
+_ERR_TRAP = r"""{ printf '%s\037' ERR $? "" "" "$BASH_COMMAND" "" $'\036' >>RECORD; } 2>/dev/null"""
 
 # What a note shows of a pipeline: its length, and its last two simple steps.
 _Signature = tuple[int, Words, Words]
@@ -46,6 +51,7 @@ class Ended(NamedTuple):
     pipeline: Pipeline
     statuses: tuple[int, ...]  # One for each of its steps.
     folder: str
+    following: Words = ()  # The step that ran next.
 
 
 class _Note(NamedTuple):
@@ -65,8 +71,11 @@ def watched(command: str, record_path: str) -> str:
     outermost = syntax.parse(command)
     pipelines = syntax.flattened(outermost)
     is_one_step = len(pipelines) == 1 and len(pipelines[0].steps) == 1
-    if is_one_step or not pipelines or _UNWATCHABLE.search(command):
+    if is_one_step or not pipelines or _PRINTS_WHAT_IT_READS.search(command):
         return command
+    if _ALTERED_BY_DEBUG.search(command):
+        trap = _ERR_TRAP.replace("RECORD", shlex.quote(record_path))
+        return f"trap {shlex.quote(trap)} ERR; {command}"
     prelude = [f"__rl_start=$_ __rl_record={shlex.quote(record_path)};", *_PRELUDE.split()]
     # A subshell with a trap no longer becomes its last program, so `kill $!` would miss that.
     has_background = any(pipeline.then == "&" for pipeline in pipelines)
@@ -79,12 +88,16 @@ def watched(command: str, record_path: str) -> str:
 
 def endings(command: str, record: str) -> list[Ended]:
     """The pipelines that were seen to end, in order."""
-    pipelines = syntax.flattened(syntax.parse(command))
+    pipelines = list(_in_context(syntax.parse(command), "", False))
     alike = _by_signature(pipelines)
     piped, repeated = _neighbours(pipelines)
     times_seen = Counter[_Signature]()
     ended: dict[str, Ended] = {}
     for note in _notes(record):
+        if note.serial == "ERR":
+            step = Pipeline((syntax.Step(note.last),), ";", False)
+            ended[str(len(ended))] = Ended(step, note.statuses, "")
+            continue
         if (note.last, note.coming) in piped:
             continue  # Its pipeline is still being started.
         if note.before == note.last and note.last not in repeated:
@@ -98,7 +111,7 @@ def endings(command: str, record: str) -> list[Ended]:
             candidates = alike[signature]
             pipeline = candidates[times_seen[signature] % len(candidates)]
             times_seen[signature] += 1
-            ended[note.serial] = Ended(pipeline, note.statuses, note.folder)
+            ended[note.serial] = Ended(pipeline, note.statuses, note.folder, note.coming)
         elif ended[note.serial].pipeline.steps[-1].inner:
             # A subshell's first note is also its parent's next. A subshell that follows the step
             # saw it end, but the step's own `$(...)` came too early.
@@ -106,8 +119,15 @@ def endings(command: str, record: str) -> list[Ended]:
     return list(ended.values())
 
 
-def started(record: str) -> set[Words]:
-    return {note.coming for note in _notes(record)}
+def _in_context(pipelines: Sequence[Pipeline], then: str, is_condition: bool) -> Iterator[Pipeline]:
+    """Flattens them. A pipeline inside a group takes on the `if` or the `||` around that group."""
+    for own in pipelines:
+        pipeline = own._replace(is_condition=own.is_condition or is_condition)
+        if then == "||" and own.then != "&":
+            pipeline = pipeline._replace(then=then)
+        for step in pipeline.steps:
+            yield from _in_context(step.inner, pipeline.then, pipeline.is_condition)
+        yield pipeline
 
 
 def _notes(record: str) -> list[_Note]:
@@ -159,7 +179,7 @@ def _by_signature(pipelines: list[Pipeline]) -> dict[_Signature, list[Pipeline]]
         if not steps or pipeline.then == "&":
             continue
         # The note after a function's name comes from inside it, before it has a status.
-        if len(pipeline.steps) == 1 and programs.program(steps[0]) in functions:
+        if len(pipeline.steps) == 1 and steps[0][0] in functions:
             continue
         before = steps[-2] if len(steps) > 1 else ()
         alike.setdefault((len(pipeline.steps), before, steps[-1]), []).append(pipeline)
