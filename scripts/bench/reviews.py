@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from measure import Figure, code, instant_reviewer, machine, medians, megabytes, ratio, timed
-from support.answers import BUGGY, answer, answer_data, finding
+from support import large_review
+from support.answers import BUGGY, answer, answer_data, by_lens, finding, lens_of
 from support.machine import Machine
 from support.model import Say
 
@@ -65,6 +66,36 @@ def calls() -> Iterator[Figure]:
         yield Figure("Runs again of a check that passed", len(m.read(m.top / "runs")) - 1, 0)
 
 
+def merging() -> Iterator[Figure]:
+    with machine() as m:
+        m.write(large_review.FILES)
+        m.model.codex = large_review.reviewer()
+        m.cli("review", code=1)
+        sizes = {lens_of(request): len(request.prompt) for request in m.model.codex_requests}
+        name = "Prompt that merges 50 findings / a lens's, for 2,000 lines"
+        detail = f"{sizes['merge']:,} / {sizes['change']:,} characters"
+        yield Figure(name, sizes["merge"] / sizes["change"], 0.1, detail)
+
+    with machine() as m:
+        m.write({"shop.py": BUGGY, "auth.py": "a = 1\n"})
+        # On the starting tree it ends at once, so that the scripts take 10 s in all.
+        script = f"grep -q mean shop.py || exit 1; sleep {MODEL_SECONDS}; exit 42"
+        first, second = finding(reproduction=script), finding(title="In other words")
+
+        def round_with(calls: int, **lenses: Say) -> float:
+            _forget(m)
+            m.model.codex = by_lens(merge=_slow, **lenses)
+            seconds = timed(m, "sh", "-c", '"$0" review || :', m.program, expect="Changes needed")
+            if len(m.prompts) != calls:
+                raise SystemExit(f"expected {calls} calls, and saw {m.lenses}")
+            return seconds
+
+        merged = partial(round_with, 3, change=answer(first), security=answer(second))
+        alone = partial(round_with, 2, change=answer(first, second))
+        name = "Round with a 10 s merge beside 10 s of scripts / with no merge"
+        yield ratio(name, 1.1, 1, merged, alone)
+
+
 def overhead() -> Iterator[Figure]:
     with machine() as m:
         m.write({"shop.py": BUGGY})
@@ -118,4 +149,4 @@ def checks() -> Iterator[Figure]:
         yield Figure("Our memory beside a check that prints 1 GB, MB", peak, 100)
 
 
-ALL = (lenses, calls, overhead, rereview, large_change, checks)
+ALL = (lenses, calls, merging, overhead, rereview, large_change, checks)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 from ..core.answers import Kind
 from ..core.vocabulary import SECURITY_LENS, Evidence, Outcome, Status
@@ -69,6 +68,12 @@ def finding_line(finding: FindingReport) -> str:
     return say("index-line", **{**finding, "place": location(finding), "evidence": evidence})
 
 
+def other_titles(finding: FindingReport) -> list[str]:
+    """The line that names a finding's other wordings, if it has any."""
+    titles = "; ".join(wording.partition(": ")[0] for wording in finding["also"])
+    return [one_line(titles, 400)] if titles else []
+
+
 def finding_blocks(finding: FindingReport, is_whole: bool = True, heading: str = "") -> list[Block]:
     """Short of the whole, it has no script, and only the titles of its other wordings."""
     tone = finding["severity"] if finding["status"] is Status.OPEN else ""
@@ -81,9 +86,7 @@ def finding_blocks(finding: FindingReport, is_whole: bool = True, heading: str =
     ]
     if elsewhere := [_place(**place) for place in finding["places"][1:]]:
         blocks.append(Text(say("also-at", places=some(elsewhere, 20))))
-    wordings = finding["also"]
-    if wordings and not is_whole:
-        wordings = [one_line("; ".join(each.partition(": ")[0] for each in wordings), 400)]
+    wordings = finding["also"] if is_whole else other_titles(finding)
     blocks += [Text(say("also-reported", text=wording)) for wording in wordings]
     blocks.append(Text(finding["fix"] and say("suggested-fix", text=finding["fix"])))
     if is_whole:
@@ -267,9 +270,7 @@ def title(report: Report) -> Heading:
 
 
 def verdict_blocks(report: Report) -> list[Block]:
-    return _filled(
-        [Text(report["headline"]), Text(" ".join(dict[str, Any](report).get("details", [])))]
-    )
+    return _filled([Text(report["headline"]), Text(" ".join(report["details"]))])
 
 
 def index_blocks(findings: Iterable[FindingReport]) -> list[Block]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from ..core.vocabulary import CriterionState, Outcome
 from ..text.messages import say
@@ -13,9 +12,9 @@ from .blocks import Block, Code, Heading, Text
 from .finding_report import FindingReport
 from .report import Report
 
-MAX_DETAILS = 3000
-MIN_PLAN_FINDING = 300
-POINTER_ROOM = 600  # This is kept for the sentences that say where the rest is.
+MAX_VERDICT = 3000
+MIN_CUT = 300  # A part that is cut keeps this much.
+POINTER_ROOM = 1000  # This is kept for such parts, and for the lines that say where the rest is.
 
 
 def render(report: Report, commands: Mapping[str, str], most: int) -> str:
@@ -26,31 +25,31 @@ def render(report: Report, commands: Mapping[str, str], most: int) -> str:
     rest = terminal.render(_other_evidence(report))
     ending = _ending(report, most // 3)
 
-    # Blockers take what they need, but for a little that keeps each other part in sight.
     room = most - len(ending) - POINTER_ROOM
-    kept = min(len("\n".join(others)), most // 16) + min(len(failing + rest), most // 8)
-    parts = _blockers([finding for finding in defects if finding["blocks"]], room - kept)
+    blockers = [finding for finding in defects if finding["blocks"]]
+    wanted_below = min(len("\n".join(others) + failing + rest), most // 3)
+    parts = _blockers(blockers, room, room_with_scripts=room - wanted_below)
     room -= len("\n\n".join(parts))
 
     if others:
         lines = _first_lines(others, room - min(len(failing + rest), room // 2))
         parts.append("\n".join([say("others-title"), *lines]))
-        room -= len(parts[-1])
+        room -= len("\n".join(lines))
     parts.append(_cut(failing, room - min(len(rest), room // 3)))
     parts.append(_cut(rest, room - len(parts[-1])))
     return "\n\n".join(filter(None, [*parts, ending]))
 
 
-def _blockers(blockers: list[FindingReport], room: int) -> list[str]:
-    """Each has its place, code, problem and fix before any has its script."""
-    texts = [_cut(_finding(each, is_whole=False), room // 2) for each in blockers]
+def _blockers(blockers: list[FindingReport], room: int, room_with_scripts: int) -> list[str]:
+    """Each has its places, quote, problem and fix before anything else gets room."""
+    texts = [_cut(_finding(each, with_script=False), room // 2) for each in blockers]
     needed = len("\n\n".join(texts))
     if needed <= room:
         for at, finding in enumerate(blockers):
-            whole = _finding(finding, is_whole=True)
-            if needed + len(whole) - len(texts[at]) <= room:
-                needed += len(whole) - len(texts[at])
-                texts[at] = whole
+            longer = _finding(finding, with_script=True)
+            if needed + len(longer) - len(texts[at]) <= room_with_scripts:
+                needed += len(longer) - len(texts[at])
+                texts[at] = longer
         return texts
 
     shown: list[str] = []
@@ -63,8 +62,11 @@ def _blockers(blockers: list[FindingReport], room: int) -> list[str]:
     return [*shown, "\n".join([say("more-blockers", count=len(blockers) - len(shown)), *lines])]
 
 
-def _finding(finding: FindingReport, is_whole: bool) -> str:
-    return terminal.render(document.finding_blocks(finding, is_whole))
+def _finding(finding: FindingReport, with_script: bool) -> str:
+    """With its script come the lines around its quote."""
+    excerpt = finding["excerpt"] if with_script or not finding["quote"] else ""
+    shown: FindingReport = {**finding, "excerpt": excerpt, "also": document.other_titles(finding)}
+    return terminal.render(document.finding_blocks(shown, is_whole=with_script))
 
 
 def _line(finding: FindingReport) -> str:
@@ -106,8 +108,8 @@ def _other_evidence(report: Report) -> list[Block]:
 
 
 def _ending(report: Report, most: int) -> str:
-    said = [] if report["headline"] in report["for_author"] else [report["headline"]]
-    said.append(" ".join(dict[str, Any](report).get("details", []))[:MAX_DETAILS])
+    verdict = (report["headline"], *report["details"])
+    said = [" ".join(line for line in verdict if line not in report["for_author"])[:MAX_VERDICT]]
     said += document.advice_count(report["findings"])
     if report["report_file"]:
         said.append(say("report-at", path=report["report_file"]))
@@ -115,9 +117,10 @@ def _ending(report: Report, most: int) -> str:
 
 
 def _cut(text: str, most: int) -> str:
+    most = max(most, MIN_CUT)
     if len(text) <= most:
         return text
-    half = max(most - len(say("cut")), 4) // 2 - 1
+    half = (most - len(say("cut"))) // 2 - 1
     return f"{text[:half]}\n{say('cut')}\n{text[-half:]}"
 
 
@@ -129,5 +132,5 @@ def plan_findings(reports: list[FindingReport], room: int) -> list[str]:
         text = say("plan-finding", **finding)
         if finding["fix"]:
             text += "\n" + say("suggested-fix", text=finding["fix"])
-        shown.append(_cut(text, max(room // len(defects), MIN_PLAN_FINDING)))
-    return shown[: room // MIN_PLAN_FINDING]
+        shown.append(_cut(text, room // len(defects)))
+    return shown[: room // MIN_CUT]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from ..text.messages import say
 from ..text.safe import one_line
@@ -21,7 +20,7 @@ def last(report: Report, next_steps: Sequence[str], colour: bool, width: int, ro
     ending = [one_line(say("criterion-line", **each), width or 300) for each in unmet]
     for line in terminal.wrapped(report["headline"], width):
         ending.append(terminal.in_tone(line, report["verdict"], colour))
-    for text in [*dict[str, Any](report).get("details", []), *next_steps]:
+    for text in [*report["details"], *next_steps]:
         ending += terminal.wrapped(text, width, rest="  ")
 
     defects = document.open_defects(report["findings"])
