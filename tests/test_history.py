@@ -5,6 +5,8 @@ import sqlite3
 
 import pytest
 
+from review_loop.system import roots
+from review_loop.system.history import History
 from support.answers import BUGGY, FIXED, answer, finding
 from support.machine import STATE
 
@@ -143,6 +145,49 @@ def test_a_damaged_history_is_set_aside_and_the_loop_goes_on(m, damage):
     assert "Passed" in m.let_go()
     [kept] = (m.root / HISTORY).parent.glob("*.damaged")
     assert kept.read_bytes() == damaged and "set aside" in m.cli("doctor").stdout
+
+
+def with_a_dismissal(m):
+    m.reviewer(answer(finding(problem="It divides by zero. " * 500)))
+    m.write({"shop.py": BUGGY})
+    m.cli("review", code=1)
+    m.cli("dismiss", "REV-001", "no caller has an empty list")
+    return (m.root / HISTORY).read_bytes()
+
+
+def test_whichever_page_of_the_history_is_damaged_a_dismissal_is_kept(m):
+    whole = with_a_dismissal(m)
+    history = History(roots.locate(str(m.root)))
+    for start in range(0, len(whole), 4096):
+        m.write({HISTORY: whole[:start] + b"\xff" * 4096 + whole[start + 4096 :]})
+        list(history.newest())
+        whys = {each.why for each in history.dismissals("shop.py")}
+        assert whys == {"no caller has an empty list"}, start
+
+
+def test_the_person_is_told_once_what_a_damaged_history_kept_and_lost(m):
+    whole = with_a_dismissal(m)
+    [loop] = m.json("history")
+    # The header is gone, and the loop's own record is no longer JSON.
+    m.write({HISTORY: b"junk" * 25 + whole[100:].replace(b'"bounds": {', b'"bounds": ?')})
+    m.write({"more.py": "a = 1\n"})
+    m.reviewer(answer(finding()))
+    report = m.json("review")
+    [told] = [note for note in report["notes"] if "damaged" in note]
+    assert "0 loops and 1 dismissal were saved" in told and f"among them {loop['id']}" in told
+    assert report["findings"][0]["status"] == "dismissed"
+    assert History(roots.locate(str(m.root))).take_losses() == []
+
+
+@pytest.mark.parametrize("table", ["events", "loops"])
+def test_a_missing_table_is_added_and_the_other_is_kept(m, table):
+    with_a_dismissal(m)
+    other = "loops" if table == "events" else "events"
+    before = rows(m, f"SELECT * FROM {other}")
+    rows(m, f"DROP TABLE {table}")
+    m.cli("history")
+    assert rows(m, f"SELECT * FROM {table}") == [] and rows(m, f"SELECT * FROM {other}") == before
+    assert not list((m.root / HISTORY).parent.glob("*.damaged"))
 
 
 def test_a_history_from_a_newer_release_is_refused_and_left_alone(m):
