@@ -47,7 +47,7 @@ def scripts() -> Iterator[Figure]:
             found.append(finding(title=f"Defect {n}", reproduction=script))
         m.model.codex = _after(MODEL_SECONDS, answer(*found))
         m.write({"shop.py": BUGGY})
-        seconds = _review(m, expect="worked before this change")
+        seconds = _review(m, expect="reproduced")
         [call] = m.report()["calls"]
         least = call["seconds"] + 2
         name = "A round with five 1 s scripts / its call and one script on each tree"
