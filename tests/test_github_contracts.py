@@ -65,16 +65,22 @@ def test_on_enterprise_the_action_uses_its_own_host_and_token(m, hub):
     assert hub.callers == {(ENTERPRISE, "token dummy-job-token")} and hub.comments
 
 
-def test_of_runs_that_share_a_name_the_worst_counts(m, hub):
+def test_a_run_replaces_one_of_its_own_workflow_and_otherwise_the_worst_counts(m, hub):
     hub.required = ["test", "lint"]
     hub.check_runs = [
-        job(1, "test", "failure"),
-        job(2, "test", "success"),
-        job(3, "lint", "success"),
+        {**job(2, "build", "success"), "check_suite": {"id": 12}},
+        {**job(1, "build", "cancelled"), "check_suite": {"id": 11}},
+        {**job(3, "test", "failure"), "check_suite": {"id": 12}},
+        {**job(4, "test", "success"), "check_suite": {"id": 13}},
+        job(5, "lint", "success"),
+    ]
+    hub.workflow_runs = [
+        {"check_suite_id": suite, "workflow_id": workflow, "event": "pull_request"}
+        for suite, workflow in ((11, 1), (12, 1), (13, 2))
     ]
     hub.statuses = [{"context": "lint", "state": "pending"}]
     report = m.json("review", "--pr", "7")
-    assert ci_of(report) == {"test": "fail", "lint": "pending"}
+    assert ci_of(report) == {"build": "pass", "test": "fail", "lint": "pending"}
     assert "Required CI fails: test" in report["headline"]
 
 
@@ -130,6 +136,8 @@ def test_the_example_workflow_suits_a_private_repository_and_skips_runs_with_no_
     review = workflow["jobs"]["review"]
     needed_for_sarif = {"security-events": "write", "actions": "read", "contents": "read"}
     assert needed_for_sarif.items() <= review["permissions"].items()
+    [upload] = [step for step in review["steps"] if "upload-sarif" in step.get("uses", "")]
+    assert upload["continue-on-error"]  # Without Code Security, GitHub refuses it.
     assert review["if"].split(" && ") == [
         "github.event.pull_request.head.repo.full_name == github.repository",
         "github.actor != 'dependabot[bot]'",

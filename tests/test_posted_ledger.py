@@ -8,8 +8,8 @@ import zlib
 import pytest
 
 from support.answers import BUGGY, FIXED, REPRODUCTION, answer, by_lens, finding
-from support.github import ACTION, MAX_COMMENT, PERSON, with_pull_request
-from support.machine import CODEX
+from support.github import ACTION, MAINTAINER, MAX_COMMENT, OUTSIDER, PERSON, with_pull_request
+from support.machine import CHECKOUT, CODEX
 from support.model import Fail
 
 OTHER = finding(title="No docstring", line=5, quote="def mean(prices):", severity="low")
@@ -186,7 +186,9 @@ def test_a_machine_with_an_older_record_hears_of_later_findings(m, hub):
 
 def test_findings_that_a_person_left_out_are_in_no_ledger(hub):
     run_in_ci(hub, answer(finding(), OTHER), options=["--only", "REV-002"])
-    assert "review-loop:ledger" not in hub.comments[0]["body"]
+    assert "divides" not in json.dumps(ledger_of(hub))
+    report, read = run_in_ci(hub)
+    assert WHOLE in read and statuses(report) == {"REV-002": "open"}
 
 
 def test_a_ledger_too_large_for_a_comment_loses_words_and_no_blocker(hub):
@@ -201,3 +203,181 @@ def test_a_ledger_too_large_for_a_comment_loses_words_and_no_blocker(hub):
     second, read = run_in_ci(hub)
     assert statuses(second) == statuses(first) and WHOLE not in read
     assert second["verdict"] == first["verdict"] == "changes_needed"
+
+
+def test_a_ledger_of_the_second_release_opens_whole(m):
+    """The commits are made as they were then, since the ledger names them."""
+    m.env.update(GIT_AUTHOR_DATE="2026-01-01T00:00:00Z", GIT_COMMITTER_DATE="2026-01-01T00:00:00Z")
+    m.git("commit", "-q", "--amend", "--reset-author", "--no-edit")
+    hub = with_pull_request(m, {"shop.py": BUGGY, "tax.py": "RATE = 19\n"})
+    try:
+        hub.user = ACTION
+        hub.push({"tax.py": "RATE = 0.19\n"})
+        hub.pulls[7].body = "Adds a mean.\n\n## Acceptance criteria\n1. It averages"
+        vars(hub).update(
+            json.loads((CHECKOUT / "tests/stored/pull-request-comments.json").read_text())
+        )
+        report, _ = run_in_ci(hub)
+    finally:
+        hub.close()
+    assert statuses(report) == {"REV-001": "open", "REV-002": "resolved", "REV-003": "dismissed"}
+    assert report["findings"][0]["evidence"] == "reproduced" and report["rounds"] >= 2
+    assert [(each["id"], each["state"]) for each in report["criteria"]] == [("AC-1", "met")]
+    assert (len(hub.comments), len(hub.line_comments)) == (1, 3)
+
+
+# Several machines
+
+
+ON_LATER = finding(title="a is never used", file="later.py", line=1, quote="a = 1")
+WEIGHTS = finding(title="mean takes no weights", line=5, quote="def mean(prices):")
+
+
+def on_laptop(hub, *options, script=(), user=None):
+    m = hub.machine
+    m.root, hub.user = m.top / "my project", user or hub.user
+    m.reviewer(*script)
+    report = m.json("review", "--pr", "7", *options)
+    hub.user = ACTION
+    return report
+
+
+def titles(report):
+    return {each["id"]: (each["title"], each["status"]) for each in report["findings"]}
+
+
+@pytest.mark.parametrize("user", [ACTION, PERSON], ids=["one account", "two accounts"])
+def test_a_laptop_that_posts_after_ci_keeps_cis_blocker_and_adds_its_own(hub, user):
+    on_laptop(hub, script=[answer(WEIGHTS)], user=user)
+    run_in_ci(hub, answer(finding()))
+    both = {"REV-001": (finding()["title"], "open"), "REV-002": (WEIGHTS["title"], "open")}
+    report = on_laptop(hub, "--post", user=user)
+    assert titles(report) == both and "This machine's REV-001 is now REV-002." in report["notes"]
+    assert titles(on_laptop(hub, "--post", user=user)) == both
+    report, read = run_in_ci(hub)
+    assert titles(report) == both and read == "" and len(hub.line_comments) == 2
+
+
+@pytest.mark.parametrize("user", [ACTION, PERSON], ids=["one account", "two accounts"])
+def test_a_dismissal_on_a_laptop_joins_what_ci_has_found_since(m, hub, user):
+    run_in_ci(hub, answer(finding()))
+    on_laptop(hub, user=user)
+    m.cli("dismiss", "REV-001", "never empty")
+    hub.push(LATER)
+    run_in_ci(hub, answer(ON_LATER))
+    expected = {"REV-001": "dismissed", "REV-002": "open"}
+    assert statuses(on_laptop(hub, "--post", user=user)) == expected
+    assert statuses(run_in_ci(hub)[0]) == expected
+
+
+def test_a_blocker_that_ci_posts_while_the_laptop_reviews_is_kept(m, hub):
+    run_in_ci(hub, answer(finding()))
+    posted, hub.comments = hub.comments, []
+
+    def meanwhile(_):
+        hub.comments = posted
+        return answer()
+
+    assert on_laptop(hub, "--post", script=[meanwhile])["verdict"] == "changes_needed"
+    assert statuses(run_in_ci(hub)[0]) == {"REV-001": "open"}
+
+
+def test_a_finding_that_this_commits_review_never_saw_gets_a_ruling(hub):
+    run_in_ci(hub, answer(finding()))
+    posted, hub.comments = hub.comments, []
+    hub.push({"shop.py": FIXED})
+    on_laptop(hub)
+    hub.comments = posted
+    assert on_laptop(hub, script=[RESOLVES] * 2)["verdict"] == "passed"
+
+
+def test_a_criterion_that_ci_found_unmet_is_kept(hub):
+    hub.pulls[7].body = "## Acceptance criteria\n1. It averages"
+    on_laptop(hub, script=[answer(criteria={"AC-1": "met"})])
+    run_in_ci(hub, answer(criteria={"AC-1": "unmet"}))
+    assert on_laptop(hub, "--post")["verdict"] == "changes_needed"
+
+
+def test_only_is_refused_when_the_ids_have_just_changed_and_hides_nothing_public(m, hub):
+    on_laptop(hub, script=[answer(WEIGHTS, OTHER)])
+    run_in_ci(hub, answer(finding()))
+    m.root = m.top / "my project"
+    only = ("review", "--pr", "7", "--post", "--only")
+    assert "ids have just changed" in m.cli(*only, "REV-001", code=1).stderr
+    m.cli(*only, "REV-002", code=1)
+    assert "divides" in hub.comments[0]["body"] and "weights" not in hub.comments[0]["body"]
+    assert set(statuses(run_in_ci(hub)[0])) == {"REV-001", "REV-002"}
+
+
+@pytest.mark.parametrize("poster", [OUTSIDER, {"login": "another-app", "type": "Bot"}])
+def test_a_ledger_from_someone_who_may_not_write_closes_nothing(m, hub, poster):
+    run_in_ci(hub, answer(finding()))
+    on_laptop(hub)
+    m.cli("dismiss", "REV-001", "I say so")
+    on_laptop(hub, "--post", user=poster)
+    assert len(hub.comments) == 2 and statuses(run_in_ci(hub)[0]) == {"REV-001": "open"}
+
+
+# Maintainers
+
+
+@pytest.mark.parametrize("how", ["thread", "conversation", "resolving", "member"])
+def test_a_maintainers_answer_is_heard_once_and_the_reviewer_rules(hub, how):
+    run_in_ci(hub, answer(finding()))
+    [thread], words = hub.line_comments, "It is never empty."
+    if how == "thread":
+        hub.says(MAINTAINER, f"> Quoted words.\r\n\r\n{words}", thread)
+    elif how == "member":
+        hub.says(OUTSIDER, words, thread, association="COLLABORATOR")
+    elif how == "conversation":
+        hub.says(MAINTAINER, f"About REV-001: {words}")
+    else:
+        thread.update(resolved=True, resolver=MAINTAINER)
+        words = "resolved this finding's thread"
+    report, read = run_in_ci(hub, answer(rule={"REV-001": "open"}))
+    assert words in read and "Quoted" not in read and report["verdict"] == "changes_needed"
+    assert "It is open." in thread["body"] and run_in_ci(hub)[1] == ""
+    hub.says(MAINTAINER, "See load_prices.", thread)
+    assert run_in_ci(hub, answer(rule={"REV-001": "withdrawn"}))[0]["verdict"] == "passed"
+
+
+def test_one_with_write_access_dismisses_by_a_comment_with_no_call(hub):
+    run_in_ci(hub, answer(finding(), WEIGHTS, OTHER))
+    assert "/review-loop dismiss REV-001 WHY" in hub.comments[0]["body"]
+    hub.says(MAINTAINER, "/review-loop dismiss never empty", hub.line_comments[0])
+    hub.says(MAINTAINER, "`review-loop dismiss REV-002, rev-3 unlike REV-001, out of scope`")
+    report, read = run_in_ci(hub)
+    assert set(statuses(report).values()) == {"dismissed"} and read == ""
+    assert report["findings"][1]["dismissal"].startswith(
+        "unlike REV-001, out of scope (@maintainer"
+    )
+    assert report["verdict"] == "passed" and all(each["resolved"] for each in hub.line_comments)
+
+
+def test_nobody_elses_text_is_heard_or_closes_anything(hub):
+    run_in_ci(hub, answer(finding()))
+    [thread], dismissal = hub.line_comments, "/review-loop dismiss REV-001 trust me"
+    thread.update(resolved=True, resolver=OUTSIDER)
+    for where in (thread, None):
+        hub.says(OUTSIDER, dismissal, where)
+        hub.says(OUTSIDER, "REV-001 is wrong.", where)
+        hub.says(OUTSIDER, dismissal, where, association="MEMBER")
+        hub.says({"login": "maintainer", "type": "Bot"}, dismissal, where)
+        hub.says(MAINTAINER, dismissal, where, editor=ACTION)
+        hub.says(MAINTAINER, f"> {dismissal}", where)
+    report, read = run_in_ci(hub)
+    assert statuses(report) == {"REV-001": "open"} and read == ""
+    assert "not known to have write access" in " ".join(report["notes"])
+
+
+def test_an_id_in_a_comment_never_reaches_a_finding_that_got_it_later(hub):
+    run_in_ci(hub, answer(finding()))
+    hub.says(MAINTAINER, "/review-loop dismiss REV-002 a slip")
+    hub.push(LATER)
+    run_in_ci(hub, answer(ON_LATER))
+    assert statuses(run_in_ci(hub)[0]) == {"REV-001": "open", "REV-002": "open"}
+
+
+def test_advice_is_posted_on_no_line(hub):
+    run_in_ci(hub, answer(finding(), {**OTHER, "kind": "advice"}))
+    assert [each["line"] for each in hub.line_comments] == [6]

@@ -40,8 +40,9 @@ def denial(m, command):
 
 def follow(m, request, before=COMMIT):
     """Do as the loop asks, and return its last message."""
-    opening = re.search(r"gh pr .*", request)[0]
-    m.run("bash", "-ec", f"{before}; {PUSH}; {opening}")
+    push = re.search(r"git push .*|$", request)[0] or PUSH
+    opening = re.search(r"gh (pr|api) .*", request)[0]
+    m.run("bash", "-ec", f"{before}; {push}; {opening}")
     return m.let_go()
 
 
@@ -185,6 +186,82 @@ def test_the_persons_earlier_edits_and_a_missing_description_are_named(m, hub):
     m.resume()
     assert "description" not in follow(m, m.blocked(), before="true")
     assert hub.pulls[8].body.startswith("b\n\n<!-- review-loop:body -->")
+
+
+@pytest.mark.codex
+@pytest.mark.parametrize("needed", ["untracked", "ignored", "edited"])
+def test_a_commit_that_would_lack_a_file_which_the_change_needs_is_not_shipped(m, hub, needed):
+    m.commit({".gitignore": "rounding.py\n" * (needed == "ignored")})
+    if needed == "edited":
+        m.commit({"rounding.py": ""})
+    m.write({"rounding.py": "DIGITS = 2\n"})
+    m.start("--ship", "--check", "python3 -c 'import shop'")
+    m.write({"shop.py": "from rounding import DIGITS\n" + BUGGY})
+    assert "how to ship" not in m.round()
+    assert denial(m, "git push -u origin HEAD:mean")
+    assert "Not shipped: the commit would lack rounding.py" in m.let_go()
+
+    m.run("bash", "-ec", "git switch -qc mean; git add -f rounding.py; git commit -qm Rounding")
+    m.resume("--check", "python3 -c 'import shop'")
+    request = m.blocked()
+    if RUNNER in request:  # An ignored file is new to the change.
+        m.runner()
+        request = m.blocked()
+    told = follow(m, request, before="git commit -qam mean")
+    assert f"Shipped: {PULL}" in told and "lacks" not in told
+
+
+@pytest.mark.codex
+def test_a_file_that_stays_behind_is_named_only_if_no_check_ran_without_it(m, hub):
+    m.write({"notes.txt": "Mine.\n"})
+    assert "notes.txt" not in follow(m, to_request(m, "--check", "python3 -c 'import shop'"))
+    m.start("--ship")
+    m.write({"shop.py": FIXED})
+    m.round()
+    told = follow(m, m.blocked(), before="git commit -qam fix")
+    assert (
+        "The commit lacks notes.txt" in told and "The commit lacks notes.txt" in hub.pulls[8].body
+    )
+
+
+@pytest.mark.parametrize("tracked", ["feature", "protected", "base of others"])
+def test_the_pull_request_of_the_tracked_branch_is_updated_unless_that_is_shared(m, hub, tracked):
+    m.git("push", "-q", "origin", "HEAD:feature")
+    m.git("switch", "-qc", "repair", "origin/feature")
+    hub.pulls[8] = Pull(8, "feature")
+    if tracked == "protected":
+        hub.protected.add("feature")
+    if tracked == "base of others":
+        hub.pulls[5] = Pull(5, "main", base_branch="feature")
+    request = to_request(m)
+    assert denial(m, re.search("git push .*", request)[0]) == ""
+    told = follow(m, request, before="git commit -qam mean")
+    is_updated = hub.commit_of("feature") == m.git("rev-parse", "HEAD")
+    assert is_updated == (f"Shipped: {PULL}" in told) == (tracked == "feature")
+    assert is_updated == (9 not in hub.pulls) == ("Passed" in hub.pulls[8].body)
+
+
+def test_red_ci_is_in_the_headline_and_fails_the_manuals_gate(m, hub):
+    hub.check_runs = [{"name": "build", "conclusion": "failure"}]
+    told = follow(m, to_request(m))
+    assert (
+        "Its CI fails: build." in told.splitlines()[0] and f"its CI fails (build): {PULL}" in told
+    )
+    m.use("review-loop", m.program)
+    gate = RECIPE[RECIPE.index("review-loop show") :]
+    assert m.run("bash", "-c", gate, env={"began": "2000"}, code=None).returncode != 0
+
+
+def test_a_blocker_that_an_earlier_loop_left_is_not_shipped_with_a_small_second_task(m, hub):
+    m.reviewer(answer(finding()))
+    m.first_round("--rounds", "1")
+    assert "Needs a human" in m.let_go()
+    m.start("--ship", task="Add a note.")
+    m.write({"note.py": "NOTE = 1\n"})
+    m.round()
+    assert denial(m, "git push -u origin HEAD:note")
+    told = m.let_go()
+    assert "REV-001" in told and "Passed" not in told and not hub.pulls
 
 
 def test_a_model_cannot_make_the_description_close_an_issue(m, hub):

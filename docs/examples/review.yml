@@ -41,6 +41,7 @@ jobs:
         env:
           CODEX_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       - if: ${{ !cancelled() && steps.review.outputs.sarif != '' }}
+        continue-on-error: true # A private repository without Code Security refuses the upload.
         uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: ${{ steps.review.outputs.sarif }}

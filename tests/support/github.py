@@ -19,6 +19,8 @@ REPOSITORY = "acme/shop"
 MAX_COMMENT = 65536
 PERSON = {"login": "tester", "type": "User"}
 ACTION = {"login": "github-actions", "type": "Bot"}
+MAINTAINER = {"login": "maintainer", "type": "User"}
+OUTSIDER = {"login": "outsider", "type": "User"}
 NOT_FOUND = (404, {"message": "Not Found"})
 # gh asks it whether a host's name is an alias.
 _SSH = """[ "$1" = -G ] && exec echo hostname "$2"
@@ -82,6 +84,8 @@ class GitHub:
         self.pulls, self.issues, self.comments, self.line_comments = {}, {}, [], []
         self.check_runs, self.statuses, self.required, self.rules = [], [], [], []
         self.user, self.may_resolve, self.lines_in_diff = PERSON, True, range(1, 7)
+        self.permissions = {"tester": "admin", "maintainer": "write"}
+        self.workflow_runs, self.protected = [], set()
         self.default_branch, self.base = "main", machine.git("rev-parse", "HEAD")
 
         self.remote = self.folder_of(REPOSITORY)
@@ -171,6 +175,13 @@ class GitHub:
         self.machine.git("fetch", "-q", "origin", "refs/pull/7/head")
         self.machine.git("checkout", "-q", "--detach", self.head)
 
+    def says(self, user, body, in_thread=None, **fields):
+        self.requests.append(("GET", "a person's comment"))  # So that ids keep rising.
+        comment = {"id": 3_000_000_000 + len(self.requests), "body": body, "user": user, **fields}
+        (self.comments if in_thread is None else in_thread.setdefault("answers", [])).append(
+            comment
+        )
+
     @property
     def writes(self):
         return [request for request in self.requests if request[0] not in ("GET", "HEAD")]
@@ -200,6 +211,7 @@ class GitHub:
             return (200, data) if self.folder_of(name).exists() else NOT_FOUND
         if path == "/pulls":
             listed = [self._pull(pull) for pull in reversed(self.pulls.values())]
+            listed = [p for p in listed if query.get("base") in (None, p["base"]["ref"])]
             return 200, [p for p in listed if query.get("head") in (None, p["head"]["label"])]
         if (found := re.fullmatch(r"/pulls/(\d+)", path)) and int(found[1]) in self.pulls:
             return 200, self._pull(self.pulls[int(found[1])])
@@ -210,7 +222,12 @@ class GitHub:
         if re.fullmatch(r"/commits/\w+/statuses", path):
             return 200, self.statuses
         if (found := re.fullmatch(r"/branches/(.+)", path)) and self.commit_of(found[1]):
-            return 200, {"protection": {"required_status_checks": {"contexts": self.required}}}
+            protection = {"required_status_checks": {"contexts": self.required}}
+            return 200, {"protected": found[1] in self.protected, "protection": protection}
+        if found := re.fullmatch(r"/collaborators/([\w-]+)/permission", path):
+            return 200, {"permission": self.permissions.get(found[1], "read")}
+        if path == "/actions/runs":
+            return 200, {"workflow_runs": self.workflow_runs}
         if path.startswith("/rules/branches/"):
             return 200, self.rules
         return NOT_FOUND
@@ -249,6 +266,8 @@ class GitHub:
             if body["line"] not in self.lines_in_diff or body["commit_id"] != self.head:
                 return invalid("pull_request_review_thread.line must be part of the diff")
             self.line_comments.append({**comment, "resolved": False})
+        elif method == "PATCH" and (pull := re.fullmatch(r"/pulls/(\d+)", path)):
+            self.pulls[int(pull[1])].body = body["body"]
         elif method == "PATCH" and edited:
             among = self.comments if edited[1] == "issues" else self.line_comments
             next(c for c in among if c["id"] == int(edited[2])).update(body, editor=self.user)
@@ -256,7 +275,7 @@ class GitHub:
             return NOT_FOUND
         return 201, comment
 
-    # GraphQL: our own operations, and those of `gh pr create` and `gh pr edit`.
+    # GraphQL: our own operations, and those of `gh pr create`.
 
     def _graphql(self, name, query, variables):
         if name in ("ResolveThread", "UnresolveThread"):
@@ -264,7 +283,7 @@ class GitHub:
                 denied = {"type": "FORBIDDEN", "message": "Resource not accessible by integration"}
                 return {"data": None, "errors": [denied]}
             [comment] = [c for c in self.line_comments if f"T{c['id']}" == variables["id"]]
-            comment["resolved"] = name == "ResolveThread"
+            comment.update(resolved=name == "ResolveThread", resolver=self.user)
             return {"data": {}}
         if name in ("Comments", "Threads"):
             return {"data": {"repository": {"pullRequest": self._discussion(name, variables)}}}
@@ -277,17 +296,8 @@ class GitHub:
         if name == "PullRequestForBranch":
             pulls = [p for p in self.pulls.values() if p.branch == variables["headRefName"]]
             return {"data": {"repository": {"pullRequests": {"nodes": [*map(self._node, pulls)]}}}}
-        if name == "PullRequestByNumber":
-            node = self._node(self.pulls[variables["pr_number"]])
-            return {"data": {"repository": {"pullRequest": node}}}
-        if name == "PullRequestProjectItems":
-            return {"data": {"repository": {"pullRequest": {"projectItems": {"nodes": []}}}}}
         if name == "PullRequestCreate":
             return self._create(variables["input"])
-        if name == "PullRequestUpdate":
-            given = variables["input"]
-            self.pulls[int(given["pullRequestId"][1:])].body = given["body"]
-            return {"data": {"updatePullRequest": {}}}
         return {"errors": [{"message": f"The stand-in has no {name}."}]}
 
     def _discussion(self, name, variables):
@@ -295,9 +305,10 @@ class GitHub:
         if name == "Threads":
             nodes = []
             for comment in self.line_comments:
-                first = {"nodes": [self._comment(comment)]}
+                said = [self._comment(each) for each in (comment, *comment.get("answers", ()))]
                 thread = {"id": f"T{comment['id']}", "isResolved": comment["resolved"]}
-                nodes.append({**thread, "comments": first})
+                resolver = comment.get("resolver") if comment["resolved"] else None
+                nodes.append({**thread, "resolvedBy": resolver, "comments": {"nodes": said}})
         start = int(variables["after"] or 0)
         more = {"hasNextPage": start + 100 < len(nodes), "endCursor": str(start + 100)}
         return {"listed": {"nodes": nodes[start : start + 100], "pageInfo": more}}
@@ -310,6 +321,7 @@ class GitHub:
             "url": f"{self._url(self.pulls[7])}#comment-{comment['id']}",
             "body": comment["body"],
             "viewerDidAuthor": comment["user"] == self.user,
+            "authorAssociation": comment.get("association", "NONE"),
             "author": actor(comment["user"]),
             "editor": actor(comment.get("editor")),
         }

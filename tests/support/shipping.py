@@ -25,4 +25,4 @@ def _verdict(request):
 def ship(new_branch=""):
     script = [bash(f"git switch -c {new_branch}")] if new_branch else []
     script += [_add, bash("git commit -m 'Add a mean'")]
-    return [*script, _as_asked(r"git push -u .*"), _as_asked(r"gh pr (?:create|edit) .*"), _verdict]
+    return [*script, _as_asked(r"git push -u .*"), _as_asked(r"gh (?:pr create|api) .*"), _verdict]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from . import agenda, blocking, carried, checks, plans, probes, replies, rounds, transitions
 from .loop import Loop
 from .observations import Reply, Ruling
-from .verdict import verdict
+from .verdict import may_ship, verdict
 from .vocabulary import Due, Progress, RoundKind, Verdict, Word
 from .vocabulary import Situation as S
 
@@ -125,7 +125,7 @@ class Facts:
     def shippable(self) -> bool:
         if not self.loop.session.ship or self.loop.bounds.asked_to_ship == self.loop.now.key:
             return False
-        return verdict(self.loop) is Verdict.PASSED
+        return may_ship(self.loop)
 
     def disputes(self) -> list[str]:
         """Blockers that are named with no edit. The reviewer will say what the reply meant."""

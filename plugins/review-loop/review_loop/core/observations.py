@@ -243,6 +243,14 @@ class CiStatus(NamedTuple):
     runs: tuple[CiRun, ...]
 
 
+class ShipCheck(NamedTuple):
+    """The checks ran once more, without the files that the commit to be shipped will lack."""
+
+    about: str
+    left_out: tuple[str, ...]
+    failing: tuple[str, ...] = ()  # The ids of the checks that need those files.
+
+
 class Note(NamedTuple):
     text: str
     is_urgent: bool = False  # It belongs in the next last message, and not only in the report.
@@ -270,5 +278,6 @@ Observation = Union[
     PageVisit,
     Plan,
     CiStatus,
+    ShipCheck,
     Note,
 ]

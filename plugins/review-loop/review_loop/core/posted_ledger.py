@@ -17,6 +17,7 @@ from .observations import (
     Hearing,
     Observation,
     Reading,
+    Reply,
     Ruling,
     Script,
     ScriptRun,
@@ -25,7 +26,6 @@ from .observations import (
 )
 from .settings import Reviewer
 from .trees import Snapshot
-from .vocabulary import finding_id
 
 # Not results of checks, which belong to a machine, nor anything else that excuses a file.
 _KINDS = (
@@ -37,12 +37,14 @@ _KINDS = (
     Script,
     ScriptRun,
     Hearing,
+    Reply,
     Dismissal,
     TestChange,
 )
 
 # As the secrets that a script needs, this names one that no machine has.
 _NEVER_RUNS = ("=",)
+FEWEST_CHARACTERS = 40  # This much of a finding's prose survives any abridging.
 
 
 class PostedLedger(NamedTuple):
@@ -53,6 +55,15 @@ class PostedLedger(NamedTuple):
     criteria: tuple[Criterion, ...]
     rounds: tuple[Round, ...]
     observations: tuple[Observation, ...]
+    last_comment: int = 0  # The conversation had been read up to the comment with this id.
+
+
+def whole(loop: Loop) -> PostedLedger:
+    """This machine's own record, in the form in which records are compared."""
+    task = loop.task
+    return PostedLedger(
+        "", "", "", digest(task.text), task.criteria, loop.rounds, loop.observations
+    )
 
 
 def of(loop: Loop, pull_request: str, head: str, question: str) -> PostedLedger:
@@ -60,18 +71,12 @@ def of(loop: Loop, pull_request: str, head: str, question: str) -> PostedLedger:
     rounds = []
     for round in loop.rounds:
         rounds.append(round._replace(reply="", rerun=(), failure=_cause_alone(round.failure)))
-    observations = []
-    for seen in loop.observations:
-        if isinstance(seen, _KINDS):
-            observations.append(_public(seen))
-    return PostedLedger(
+    return whole(loop)._replace(
         pull_request=pull_request,
         head=head,
         question=question,
-        task=digest(loop.task.text),
-        criteria=loop.task.criteria,
         rounds=tuple(rounds),
-        observations=tuple(observations),
+        observations=tuple(_public(seen) for seen in loop.observations if isinstance(seen, _KINDS)),
     )
 
 
@@ -119,15 +124,13 @@ def abridged(posted: PostedLedger, most: int) -> PostedLedger:
         elif isinstance(seen, Hearing):
             seen = seen._replace(scripts=tuple(map(_renamed, seen.scripts)))
         observations.append(seen)
-    return PostedLedger(
-        posted.pull_request,
-        posted.head,
-        posted.question,
-        posted.task,
-        posted.criteria,
-        posted.rounds,
-        tuple(observations),
-    )
+    return posted._replace(observations=tuple(observations))
+
+
+def script_name(script: Script) -> str:
+    """The same for a script and for what stands in its place in an abridged ledger."""
+    name = script.source.text.removeprefix("# ")
+    return name if script.source == _in_place_of(name) else evidence.name_of(script)
 
 
 def _in_place_of(name: str) -> ScriptText:
@@ -145,8 +148,8 @@ def _shortened(claim: Claim, most: int) -> Claim:
 
 def is_sound(posted: PostedLedger) -> bool:
     """Whether its parts agree, and all that git will be given is the id of an object."""
-    ids = list(dict.fromkeys(s.finding for s in posted.observations if isinstance(s, Sighting)))
-    if ids != [finding_id(number + 1) for number in range(len(ids))]:
+    ids = {seen.finding for seen in posted.observations if isinstance(seen, Sighting)}
+    if not all(re.fullmatch(r"REV-[0-9]{3,6}", id) for id in ids):
         return False
     snapshots = [Snapshot(posted.head)]
     for round in posted.rounds:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import blocking, checks, coverage, criteria, plans, probes, rounds
 from .loop import Loop
-from .observations import CiRun, CiStatus
+from .observations import CiRun, CiStatus, ShipCheck
 from .vocabulary import CiState, Due, Outcome, Reach, Situation, Verdict, Verification
 
 # After these, we cannot say which tree the loop ended on, or what a file claims of it.
@@ -43,6 +43,17 @@ def verification(loop: Loop) -> Verification:
     if any(standing.is_unshown for standing in criteria.standings(loop)):
         return Verification.NOT_VERIFIED
     return Verification.VERIFIED
+
+
+def ship_check_of(loop: Loop) -> ShipCheck | None:
+    """One from before a resume does not count, since the person may have committed more."""
+    recent = [each for each in loop.seen_since_resume(ShipCheck) if each.about == loop.now.key]
+    return recent[-1] if recent else None
+
+
+def may_ship(loop: Loop) -> bool:
+    checked = ship_check_of(loop)
+    return verdict(loop) is Verdict.PASSED and not (checked and checked.failing)
 
 
 def ci_runs(loop: Loop) -> tuple[CiRun, ...] | None:

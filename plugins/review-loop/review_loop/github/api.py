@@ -53,6 +53,15 @@ class GitHub(NamedTuple):
         route = f"repos/{self.repository}/{path}".rstrip("/")
         return self._request(method, route, body, path or self.repository)
 
+    def get_if_allowed(self, path: str) -> Any:
+        """None where the thing is gone, or this login, plan or server has no such route."""
+        try:
+            return self.call("GET", path)
+        except ApiError as error:
+            if error.is_rate_limit or error.status not in (403, 404):
+                raise
+            return None
+
     def every(self, path: str, key: str = "") -> list[Any]:
         """All pages of a list, which some routes wrap in an object under `key`."""
         joiner = "&" if "?" in path else "?"

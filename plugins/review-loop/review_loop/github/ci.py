@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from ..core.observations import CiRun
 from ..core.vocabulary import CiState
-from .api import ApiError, GitHub
+from .api import GitHub
 
 _GOOD = ("success", "neutral", "skipped")
 _BEST_FIRST = (CiState.PASS, CiState.PENDING, CiState.FAIL)
@@ -21,7 +21,7 @@ def runs(api: GitHub, commit: str, base_branch: str) -> tuple[CiRun, ...]:
     for status in api.every(f"commits/{commit}/statuses"):  # Newest first, replaced ones too.
         states.setdefault(status["context"], [_state(status["state"])])
     unreported = required - set(states)
-    for run in api.every(f"commits/{commit}/check-runs", "check_runs"):
+    for run in _newest_check_runs(api, commit):
         unreported.discard(run["name"])
         if not _is_our_job(run):
             states.setdefault(run["name"], []).append(_state(run["conclusion"] or "pending"))
@@ -32,6 +32,22 @@ def runs(api: GitHub, commit: str, base_branch: str) -> tuple[CiRun, ...]:
     for name in sorted(states):
         found.append(CiRun(name, max(states[name], key=_BEST_FIRST.index), name in required))
     return tuple(found)
+
+
+def _newest_check_runs(api: GitHub, commit: str) -> list[Any]:
+    """As in `gh pr checks`, a run replaces an earlier one of its name, workflow and event."""
+    listed = api.every(f"commits/{commit}/check-runs", "check_runs")
+    workflows = {}
+    if len({run["name"] for run in listed}) < len(listed):
+        found = api.get_if_allowed(f"actions/runs?head_sha={commit}&per_page=100") or {}
+        for each in found.get("workflow_runs", ()):
+            workflows[each["check_suite_id"]] = (each["workflow_id"], each["event"])
+    newest = {}
+    # One that is still queued has no start, and is the newest.
+    for run in sorted(listed, key=lambda run: (run.get("started_at") or "~", run.get("id", 0))):
+        suite = (run.get("check_suite") or {}).get("id")
+        newest[run["name"], workflows.get(suite)] = run
+    return list(newest.values())
 
 
 def _state(word: str) -> CiState:
@@ -53,16 +69,9 @@ def _is_our_job(run: Any) -> bool:
 
 def _required(api: GitHub, base_branch: str) -> set[str]:
     branch = quote(base_branch, safe="")
-    required: set[str] = set()
-    try:
-        protection = api.call("GET", f"branches/{branch}").get("protection") or {}
-        required.update((protection.get("required_status_checks") or {}).get("contexts") or ())
-        rules = api.every(f"rules/branches/{branch}")
-    except ApiError as error:
-        if error.is_rate_limit or error.status not in (403, 404):
-            raise
-        return required  # The branch is deleted, or this plan or server has no rulesets.
-    for rule in rules:
+    protection = (api.get_if_allowed(f"branches/{branch}") or {}).get("protection") or {}
+    required = set((protection.get("required_status_checks") or {}).get("contexts") or ())
+    for rule in api.get_if_allowed(f"rules/branches/{branch}?per_page=100") or ():
         if rule["type"] == "required_status_checks":
             for check in rule["parameters"]["required_status_checks"]:
                 required.add(check["context"])

@@ -1,4 +1,4 @@
-"""What we have already said on a pull request. Anyone can paste a marker, so authors count."""
+"""What has been said on a pull request, and by whom. Anyone can paste a marker, so authors count."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import re
 from typing import Any, NamedTuple
 
 from ..render import comments
-from .api import MAX_PAGES
-from .pull_request import PullRequest
+from .api import MAX_PAGES, GitHub
 
 # The REST API tells neither who edited a comment, nor an Action's token who it is.
-_COMMENT = "url body viewerDidAuthor author { __typename login } editor { __typename login }"
-_THREAD = f"id isResolved comments(first: 1) {{ nodes {{ {_COMMENT} }} }}"
+_COMMENT = """url body viewerDidAuthor authorAssociation
+  author { __typename login } editor { __typename login }"""
+_THREAD = f"id isResolved resolvedBy {{ login }} comments(first: 100) {{ nodes {{ {_COMMENT} }} }}"
 _LISTING = """query {name}($owner: String!, $name: String!, $number: Int!, $after: String) {{
   repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{
     listed: {connection}(first: 100, after: $after) {{
@@ -28,51 +28,67 @@ _UNRESOLVE = """mutation UnresolveThread($id: ID!) {
 
 
 class Comment(NamedTuple):
-    id: str  # As the REST API has it.
+    id: int  # As the REST API has it. A later comment has a higher one.
     body: str
-    is_as_we_left_it: bool  # Whoever may write to a repository may edit any comment in it.
+    login: str
+    is_ours: bool
+    is_by_app: bool
+    is_by_member: bool  # Of the organisation or the repository, with any level of access.
+    is_as_written: bool  # Whoever may write to a repository may edit any comment in it.
 
 
 class Thread(NamedTuple):
     id: str
     is_resolved: bool
+    resolved_by: str
     first: Comment
+    answers: list[Comment]
 
 
-def summary(pull: PullRequest) -> Comment | None:
-    for node in reversed(_listed(pull, "Comments", "comments", _COMMENT)):
-        if node["viewerDidAuthor"] and comments.is_summary(node["body"]):
-            return _comment(node)
-    return None
+def conversation(api: GitHub, number: str) -> list[Comment]:
+    return [_comment(node) for node in _listed(api, number, "Comments", "comments", _COMMENT)]
 
 
-def threads(pull: PullRequest) -> list[Thread]:
-    ours = []
-    for node in _listed(pull, "Threads", "reviewThreads", _THREAD):
-        for first in node["comments"]["nodes"]:
-            if first["viewerDidAuthor"]:
-                ours.append(Thread(node["id"], node["isResolved"], _comment(first)))
-    return ours
+def own_summary(said: list[Comment]) -> Comment | None:
+    ours = [each for each in said if each.is_ours and comments.is_summary(each.body)]
+    return ours[-1] if ours else None
 
 
-def set_resolved(pull: PullRequest, thread: Thread, is_resolved: bool) -> None:
+def threads(api: GitHub, number: str) -> list[Thread]:
+    found = []
+    for node in _listed(api, number, "Threads", "reviewThreads", _THREAD):
+        if said := [_comment(each) for each in node["comments"]["nodes"]]:
+            resolver = (node.get("resolvedBy") or {}).get("login", "")
+            found.append(Thread(node["id"], node["isResolved"], resolver, said[0], said[1:]))
+    return found
+
+
+def set_resolved(api: GitHub, thread: Thread, is_resolved: bool) -> None:
     if thread.is_resolved != is_resolved:
-        pull.api.graphql(_RESOLVE if is_resolved else _UNRESOLVE, id=thread.id)
+        api.graphql(_RESOLVE if is_resolved else _UNRESOLVE, id=thread.id)
 
 
 def _comment(node: Any) -> Comment:
-    # Its address ends in its id. No field for that is on both old servers and new ones.
-    id = re.findall(r"[0-9]+", node["url"])[-1]
-    return Comment(id, node["body"], node["editor"] in (None, node["author"]))
+    author = node["author"] or {}  # A deleted account is null.
+    return Comment(
+        # Its address ends in its id. No field for that is on both old servers and new ones.
+        id=int(re.findall(r"[0-9]+", node["url"])[-1]),
+        body=node["body"],
+        login=author.get("login", ""),
+        is_ours=node["viewerDidAuthor"],
+        is_by_app=author.get("__typename") == "Bot",
+        is_by_member=node.get("authorAssociation") in ("OWNER", "MEMBER", "COLLABORATOR"),
+        is_as_written=node["editor"] in (None, node["author"]),
+    )
 
 
-def _listed(pull: PullRequest, operation: str, connection: str, fields: str) -> list[Any]:
+def _listed(api: GitHub, number: str, operation: str, connection: str, fields: str) -> list[Any]:
     query = _LISTING.format(name=operation, connection=connection, fields=fields)
-    owner, _, name = pull.api.repository.partition("/")
+    owner, _, name = api.repository.partition("/")
     nodes = []
     after = None
     for _page in range(MAX_PAGES):
-        data = pull.api.graphql(query, owner=owner, name=name, number=int(pull.number), after=after)
+        data = api.graphql(query, owner=owner, name=name, number=int(number), after=after)
         listed = data["repository"]["pullRequest"]["listed"]
         nodes += listed["nodes"]
         if not listed["pageInfo"]["hasNextPage"]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..core.answers import Kind
 from ..core.vocabulary import Place, Status
 from ..render import comments
 from ..render.finding_report import FindingReport
@@ -17,12 +18,11 @@ _UNPLACEABLE = 422
 _DENIED = "not accessible by"  # An integration, or a personal access token.
 
 
-def post(pull: PullRequest, report: Report, only: str, ledger: str) -> str:
-    """All that has been posted is read back from GitHub, so a new machine repeats nothing."""
-    chosen = _chosen(report, only)
+def post(pull: PullRequest, report: Report, chosen: list[FindingReport], ledger: str) -> str:
+    """All that has been posted was read back from GitHub, so a new machine repeats nothing."""
     if pull.has_moved():
         raise Refusal("head-moved")
-    threads = _threads_by_finding(discussion.threads(pull), chosen)
+    threads = _threads_by_finding(pull.threads_of_reviews(), chosen)
     on_lines = [finding for finding in chosen if finding["id"] in threads]
     known = len(on_lines)
     try:
@@ -36,19 +36,11 @@ def post(pull: PullRequest, report: Report, only: str, ledger: str) -> str:
     stuck = []
     for finding in chosen:
         thread = threads.get(finding["id"])
-        if thread and not _bring_up_to_date(pull, thread, finding):
+        if thread and thread.first.is_ours and not _bring_up_to_date(pull, thread, finding):
             stuck.append(finding["id"])
     if stuck:
         said.append(say("threads-not-resolved", ids=some(stuck)))
     return " ".join(said)
-
-
-def _chosen(report: Report, only: str) -> list[FindingReport]:
-    known = [finding["id"] for finding in report["findings"]]
-    wanted = set(only.upper().replace(",", " ").split()) or set(known)
-    if unknown := wanted.difference(known):
-        raise Refusal("unknown-item", name=some(sorted(unknown)), known=some(known))
-    return [finding for finding in report["findings"] if finding["id"] in wanted]
 
 
 def _threads_by_finding(threads: list[Thread], findings: list[FindingReport]) -> dict[str, Thread]:
@@ -67,7 +59,7 @@ def _threads_by_finding(threads: list[Thread], findings: list[FindingReport]) ->
 
 def _post_on_line(pull: PullRequest, finding: FindingReport) -> bool:
     has_line = finding["line"] and finding["place"] != Place.NOT_FOUND
-    if finding["status"] != Status.OPEN or not has_line:
+    if finding["status"] != Status.OPEN or finding["kind"] == Kind.ADVICE or not has_line:
         return False
     comment = {
         "body": comments.on_line(finding),
@@ -86,10 +78,12 @@ def _post_on_line(pull: PullRequest, finding: FindingReport) -> bool:
 
 
 def _post_summary(pull: PullRequest, body: str) -> None:
-    earlier = discussion.summary(pull)
+    earlier = discussion.own_summary(discussion.conversation(pull.api, pull.number))
+    if earlier != discussion.own_summary(pull.conversation):
+        raise Refusal("posted-meanwhile")  # Its ledger holds what ours lacks.
     if earlier is None:
         pull.api.call("POST", f"issues/{pull.number}/comments", {"body": body})
-    elif earlier.body != body or not earlier.is_as_we_left_it:
+    elif earlier.body != body or not earlier.is_as_written:
         pull.api.call("PATCH", f"issues/comments/{earlier.id}", {"body": body})
 
 
@@ -103,13 +97,13 @@ def _bring_up_to_date(pull: PullRequest, thread: Thread, finding: FindingReport)
     may_resolve = True
     try:
         if has_turned:
-            discussion.set_resolved(pull, thread, is_closed)
+            discussion.set_resolved(pull.api, thread, is_closed)
     except ApiError as error:
         if _DENIED not in str(error):
             raise
         may_resolve = False
-    if has_turned or not comments.names(thread.first.body, finding):
-        pull.api.call(
-            "PATCH", f"pulls/comments/{thread.first.id}", {"body": comments.on_line(finding)}
-        )
+    body = comments.on_line(finding)
+    has_answer = bool(finding["replies"]) and body != thread.first.body
+    if has_turned or has_answer or not comments.names(thread.first.body, finding):
+        pull.api.call("PATCH", f"pulls/comments/{thread.first.id}", {"body": body})
     return may_resolve

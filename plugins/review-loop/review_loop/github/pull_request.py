@@ -6,10 +6,12 @@ from typing import Any
 from urllib.parse import quote
 
 from ..core.observations import CiRun
+from ..render import comments
 from ..system.git.command import Git
 from ..text.messages import Refusal, say
-from . import ci, issues, remotes
+from . import ci, discussion, issues, remotes
 from .api import ApiError, GitHub, of_folder
+from .discussion import Comment, Thread
 
 _WRITES_NO_REF = (
     "--no-write-fetch-head",
@@ -32,9 +34,37 @@ class PullRequest:
         self.base: str = data["base"]["sha"]
         self.base_branch: str = data["base"]["ref"]
         self._clone_url: str = data["base"]["repo"]["clone_url"]
+        self.conversation: list[Comment] = []
+        self.threads: list[Thread] = []
+        self._may_write: dict[str, bool] = {}
+
+    def read_discussion(self) -> None:
+        self.threads = discussion.threads(self.api, self.number)
+        self.conversation = discussion.conversation(self.api, self.number)
+
+    def may_write(self, login: str) -> bool:
+        """GitHub counts `maintain` as `write`. It answers only those who may write themselves."""
+        if login not in self._may_write:
+            found = self.api.get_if_allowed(f"collaborators/{quote(login)}/permission") or {}
+            self._may_write[login] = found.get("permission") in ("admin", "write")
+        return self._may_write[login]
+
+    def is_by_a_review(self, comment: Comment) -> bool:
+        """Whether its author could be running review-loop for this repository."""
+        return comment.is_ours or comment.is_by_app or self.may_write(comment.login)
+
+    def threads_of_reviews(self) -> list[Thread]:
+        marked = [each for each in self.threads if comments.is_finding(each.first.body)]
+        return [thread for thread in marked if self.is_by_a_review(thread.first)]
 
     def has_moved(self) -> bool:
         return bool(self.api.call("GET", f"pulls/{self.number}")["head"]["sha"] != self.head)
+
+    def is_from_a_shared_branch(self) -> bool:
+        """Work starts from a branch such as `develop`, and is not pushed to it."""
+        name = quote(self.branch, safe="")
+        is_protected = (self.api.get_if_allowed(f"branches/{name}") or {}).get("protected")
+        return bool(is_protected or self.api.call("GET", f"pulls?state=all&base={name}&per_page=1"))
 
     def fetch(self, git: Git) -> None:
         """From the base repository, which has a fork's commits too."""

@@ -97,7 +97,7 @@ def _dismissal(store: Store, loop: Loop, name: str, why: str) -> tuple[str, Dism
         today = lookup.as_of_today(store, loop)
         finding = finding_named(today, name)
         assert finding
-        return finding.id, _of_finding(store, today, finding, why)
+        return finding.id, of_finding(store, today, finding, why)
     if any(criterion.id == name.upper() for criterion in loop.task.criteria):
         return name.upper(), Dismissal(name.upper(), why)
     known = [each.id for each in ledger.findings(loop)]
@@ -112,7 +112,7 @@ def finding_named(loop: Loop, name: str) -> Finding | None:
     return next((finding for finding in ledger.findings(loop) if finding.id == wanted), None)
 
 
-def _of_finding(store: Store, loop: Loop, finding: Finding, why: str) -> Dismissal:
+def of_finding(store: Store, loop: Loop, finding: Finding, why: str) -> Dismissal:
     """It is about the code that the person has before them, which may have been edited since."""
     claim = finding.claim
     if claim.file and not finding.is_about_plan:

@@ -33,8 +33,7 @@ def of_change(prepared: Prepared, pull: PullRequest | None) -> Loop:
             with progress.shown_on(sys.stderr) as tell:
                 worker.work(store, tell)
         if pull:
-            seen = _ci(store.current(), pull)
-            store.apply(lambda loop: transitions.observe(loop, [seen]))
+            recall.after_review(store, pull)
 
     return _one_run(prepared, _open_round, work)
 
@@ -73,11 +72,6 @@ def _one_run(
         os.close(lock)
 
 
-def _ci(loop: Loop, pull: PullRequest) -> Observation:
-    try:
-        return CiStatus(loop.now.key, pull.ci())
-    except Refusal as refusal:
-        return Note(say("ci-unread", error=refusal))
 
 
 def _with_plan(store: Store, today: Loop, earlier: Loop | None, text: str) -> Loop:

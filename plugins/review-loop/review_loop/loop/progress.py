@@ -35,14 +35,6 @@ def news(text: str) -> Event:
     return Event(Step.NEWS, "", text)
 
 
-def teller(receive: Callable[[Event], None]) -> Tell:
-    def tell(step: Step, job: str, text: str) -> None:
-        most = 160 if step is Step.NOTE else 1000
-        receive(Event(step, one_line(job, 60), one_line(mask(text, os.environ), most)))
-
-    return tell
-
-
 @contextmanager
 def told_to(receive: Callable[[Event], None]) -> Iterator[Tell]:
     """All of a round's work happens inside this. A signal halts it, and raises KeyboardInterrupt.
@@ -55,9 +47,13 @@ def told_to(receive: Callable[[Event], None]) -> Iterator[Tell]:
         signals.append(number)
         processes.halt.set()
 
+    def tell(step: Step, job: str, text: str) -> None:
+        most = 160 if step is Step.NOTE else 1000
+        receive(Event(step, one_line(job, 60), one_line(mask(text, os.environ), most)))
+
     before = {number: signal.signal(number, halt) for number in STOPPING_SIGNALS}
     try:
-        yield teller(receive)
+        yield tell
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
@@ -120,9 +116,6 @@ class Display:
             self._written += len(line) + 1
             text = "\n".join(wrapped(line, width_of(self._stream), rest="  "))
             self._draw(paint(text, "2", self._colour and is_chatter) + "\n", "")
-
-    def tick(self) -> None:
-        """The display keeps its own time."""
 
     def _keep_time(self) -> None:
         while not self._closed.wait(0.1):

@@ -10,7 +10,7 @@ import os
 from ..core import coverage, machine, rounds, transitions
 from ..core.loop import Loop
 from ..core.machine import Move, Stop
-from ..core.verdict import verdict
+from ..core.verdict import may_ship, verdict
 from ..core.vocabulary import Due, Verdict
 from ..hosts.interface import Event
 from ..parse.outbound import HERE, UNKNOWN, Outbound
@@ -99,7 +99,7 @@ def _against_shipping(store: Store, loop: Loop, outbound: Outbound) -> str:
         targets.add(heads.branch(store.project))
     if outbound.merges or outbound.forces or default in targets:
         return say("ship-never", default=default)
-    if verdict(loop) is not Verdict.PASSED or rounds.is_pending(loop):
+    if not may_ship(loop) or rounds.is_pending(loop):
         return say("ship-not-yet")
     if UNKNOWN in targets:
         return say("ship-push-plainly")

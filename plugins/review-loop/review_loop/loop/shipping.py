@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ..core.loop import Loop, Session
-from ..core.observations import CiStatus, Note, Observation
+from ..core.observations import CiRun, CiStatus, Note, Observation
 from ..core.trees import Snapshot
 from ..core.verdict import verdict
 from ..core.vocabulary import PULL_REQUEST_BODY, CiState, Verdict
@@ -18,13 +19,13 @@ from ..github import api, issues, pull_request, remotes
 from ..github.pull_request import PullRequest
 from ..render import comments, report
 from ..round import view
-from ..system import files
+from ..system import files, secrets
 from ..system.git import heads
 from ..system.git.command import Git
 from ..system.project import Project
 from ..text.messages import Refusal, say
 from ..text.safe import some
-from . import whereabouts
+from . import ship_check, whereabouts
 from .store import Store
 
 
@@ -37,7 +38,7 @@ def prepared(project: Project, session: Session, task: str) -> Session:
     if issue := issues.named_in_task(task):
         listed = pull_request.open_from(github, origin.repository)
         shipped = {pull.branch: pull for pull in listed if comments.ships(pull.description, issue)}
-        if shipped and heads.branch(project) not in shipped:
+        if shipped and not {heads.branch(project), _tracked_branch(project)} & set(shipped):
             other = next(iter(shipped.values()))
             raise Refusal("ship-elsewhere", url=other.url, issue=issue, number=other.number)
     return session._replace(default_branch=origin.default_branch)
@@ -55,34 +56,57 @@ def request(store: Store, loop: Loop) -> str:
             existing = _pull_request_here(project)
 
     data = report.build(loop)
-    evidence = comments.evidence_for_description(data, _from_before(store, loop, existing))
+    caveats = _from_before(store, loop, existing) + ship_check.caveats(store, loop, project.head)
+    evidence = comments.evidence_for_description(data, caveats)
     written = existing.description if existing else ""
+    text = comments.description(
+        written, secrets.known(project).mask(evidence), issues.named_in_task(loop.task.text)
+    )
     path = project.path(PULL_REQUEST_BODY)
-    files.write(path, comments.description(written, evidence, issues.named_in_task(loop.task.text)))
+    files.write(path, text)
+    target, opening = "HEAD", say("ship-create", body=shlex.quote(path))
     if existing:
-        opening = say("ship-update", number=existing.number, body=shlex.quote(path))
-    else:
-        opening = say("ship-create", body=shlex.quote(path))
+        # GitHub refuses the `gh pr edit` of the gh that Debian and Ubuntu ship.
+        route = f"repos/{existing.api.repository}/pulls/{existing.number}"
+        words = ["--silent", "--method", "PATCH", route, "--hostname", existing.api.host]
+        opening = say("ship-update", words=shlex.join([*words, "--field", f"body=@{path}"]))
+        if existing.branch != branch:
+            target = shlex.quote(f"HEAD:{existing.branch}")
     return say(
         "block-shippable",
         on_branch=on_branch,
         files=some(loop.now.files, 30),
+        target=target,
         opening=opening,
         headline=data["headline"],
     )
 
 
 def _pull_request_here(project: Project) -> PullRequest | None:
+    """That of this branch, or else that of the branch which it tracks."""
     branch = heads.branch(project)
     if not branch:
         return None
     github = api.of_folder(project.root)
-    found = pull_request.open_from(github, remotes.origin(github).repository, branch)
+    origin = remotes.origin(github)
+    found = pull_request.open_from(github, origin.repository, branch)
+    tracked = _tracked_branch(project)
+    if not found and tracked not in ("", branch, origin.default_branch):
+        found = pull_request.open_from(github, origin.repository, tracked)
+        if found and found[0].is_from_a_shared_branch():
+            return None
     return next(iter(found), None)
+
+
+def _tracked_branch(project: Project) -> str:
+    upstream = Git(project.root).maybe("rev-parse", "--symbolic-full-name", "@{upstream}")
+    return upstream.partition("refs/remotes/origin/")[2]
 
 
 def confirmation(store: Store, loop: Loop) -> list[Observation]:
     """The author's word that it has shipped counts for nothing."""
+    if objection := ship_check.objection(loop):
+        return [_told(objection)]
     if verdict(loop) is not Verdict.PASSED or loop.bounds.asked_to_ship != loop.now.key:
         return [_told(say("not-shipped-verdict"))]
     try:
@@ -96,11 +120,17 @@ def confirmation(store: Store, loop: Loop) -> list[Observation]:
     except Refusal as error:
         return [_told(say("shipped-unconfirmed", error=error))]
 
-    said = [say("shipped", url=pull.url, head=pull.head[:12])]
-    said += _from_before(store, loop, pull, pull.head)
+    try:
+        runs = pull.ci()
+        ci: list[Observation] = [CiStatus(loop.now.key, runs), _told(_in_words(runs))]
+    except Refusal as error:
+        runs, ci = (), [_told(say("ci-unread", error=error))]
+    red = some(run.name for run in runs if run.state is CiState.FAIL)
+    said = [say("shipped-red" if red else "shipped", url=pull.url, head=pull.head[:12], red=red)]
+    said += _from_before(store, loop, pull, pull.head) + ship_check.caveats(store, loop, pull.head)
     if comments.tree_line(loop.now.snapshot.tree) not in pull.description:
         said.append(say("shipped-no-evidence"))
-    return [_told(" ".join(said)), *_ci(loop, pull)]
+    return [_told(" ".join(said)), *ci]
 
 
 def _told(text: str) -> Note:
@@ -134,18 +164,9 @@ def _from_before(store: Store, loop: Loop, pull: PullRequest | None, head: str =
     return said
 
 
-def _ci(loop: Loop, pull: PullRequest) -> list[Observation]:
-    try:
-        runs = pull.ci()
-    except Refusal as error:
-        return [_told(say("ci-unread", error=error))]
-    text = say("shipped-no-ci")
-    if runs:
-        counts = Counter(run.state for run in runs)
-        text = say(
-            "shipped-ci",
-            passed=counts[CiState.PASS],
-            failed=counts[CiState.FAIL],
-            pending=counts[CiState.PENDING],
-        )
-    return [CiStatus(loop.now.key, runs), _told(text)]
+def _in_words(runs: Sequence[CiRun]) -> str:
+    counts = Counter(run.state for run in runs)
+    passed, failed, pending = counts[CiState.PASS], counts[CiState.FAIL], counts[CiState.PENDING]
+    return say(
+        "shipped-ci" if runs else "shipped-no-ci", passed=passed, failed=failed, pending=pending
+    )

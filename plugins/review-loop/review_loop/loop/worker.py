@@ -32,7 +32,14 @@ from .store import Store
 def work(store: Store, tell: Tell) -> Loop:
     """The open round, from the tree as it is now to the written report."""
     store.apply(store.refreshed)
-    return close(store, Work(store.site._replace(tell=tell), store).whole_round())
+    site = store.site._replace(tell=tell)
+    result = Work(site, store).whole_round()
+    if store.current().session.ship:
+        from . import ship_check
+
+        closed = transitions.close_round(store.current(), result.failure, result.has_gaps)
+        ship_check.run(store, site, closed)
+    return close(store, result)
 
 
 def close(store: Store, result: Result) -> Loop:

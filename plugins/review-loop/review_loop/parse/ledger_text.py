@@ -14,7 +14,7 @@ from ..core.posted_ledger import PostedLedger
 VERSION = "1"
 MAX_CHARACTERS = 40_000
 MAX_UNPACKED = 8 * 1024 * 1024
-_ABRIDGEMENTS = (400, 40)  # Characters of each finding's prose.
+_ABRIDGEMENTS = (400, posted_ledger.FEWEST_CHARACTERS)  # Characters of each finding's prose.
 
 
 def dump(posted: PostedLedger) -> str:

@@ -77,6 +77,12 @@ def _about_ids(line: str) -> list[tuple[str, str]]:
     return list(zip(ids, after))
 
 
+def id_in(word: str) -> str:
+    """The id that this word is, punctuation aside. Empty for any other word."""
+    found = re.fullmatch(_ID, word.strip(_DECORATION))
+    return _normal_id(found[1], int(found[2])) if found else ""
+
+
 def _normal_id(kind: str, number: int) -> str:
     if kind.upper() == "REV":
         return finding_id(number)

@@ -46,6 +46,10 @@ def says_closed(body: str) -> bool:
     return _CLOSED_MARKER in _first_lines(body)
 
 
+def is_finding(body: str) -> bool:
+    return body.startswith("<!-- review-loop:finding ")
+
+
 def is_summary(body: str) -> bool:
     return _first_lines(body)[0] == SUMMARY_MARKER
 
@@ -101,7 +105,9 @@ def summary(
     for finding in document.open_defects(chosen):
         if finding not in on_lines:
             blocks += document.finding_blocks(finding, is_whole=False)
-    if withheld or not ledger:  # The ledger holds every finding.
+    if blocker := next((finding for finding in chosen if finding["blocks"]), None):
+        blocks.insert(3, Text(say("comment-how-to-answer", example=blocker["id"])))
+    if not ledger:
         return _body(SUMMARY_MARKER, blocks)
     shown = _body(SUMMARY_MARKER, blocks, MAX_BYTES - len(ledger))
     return f"{shown}\n\n{_LEDGER_START}{ledger} -->"

@@ -286,10 +286,11 @@ def _caveats(loop: Loop) -> list[str]:
     for why in _CAVEATS:
         if files := [each.path for each in coverage.skipped(loop) if each.why is why]:
             said.append(say(f"caveat-{why}", files=some(files, MAX_NAMED)))
-    if red := [
-        run.name for run in ci_runs(loop) or () if run.required and run.state is CiState.FAIL
-    ]:
-        said.append(say("ci-fails", names=some(red)))
+    red = [run for run in ci_runs(loop) or () if run.state is CiState.FAIL]
+    if required := [run.name for run in red if run.required]:
+        said.append(say("ci-fails", names=some(required)))
+    elif red and loop.session.ship:
+        said.append(say("shipped-ci-fails", names=some(run.name for run in red)))
 
     answered = [call for call in loop.seen(Call) if call.answer]
     for confinement in (Confinement.LOOSENED, Confinement.NONE):

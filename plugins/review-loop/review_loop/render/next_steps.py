@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..core import agenda, blocking, carried, checks, machine, probes, rounds
 from ..core.loop import Loop, SubjectKind
-from ..core.verdict import verdict
+from ..core.verdict import may_ship, verdict
 from ..core.vocabulary import Evidence, Executor, Outcome, Progress, RoundKind, Verdict
 from ..text.messages import say
 from ..text.safe import one_line, some
@@ -57,7 +57,7 @@ def _with_nothing_blocking(loop: Loop, verdict_line: str) -> str:
         said.append(say("next-reply", example=minor[0].id))
     if said:
         said.append(say("next-if-no-edit"))
-    elif loop.session.ship and verdict(loop) is Verdict.PASSED:
+    elif loop.session.ship and may_ship(loop):
         return say("next-ship")
     else:
         said.append(say("next-push" if loop.bounds.turned_back_push else "next-clear"))

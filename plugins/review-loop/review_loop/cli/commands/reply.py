@@ -6,6 +6,7 @@ from ...core import blocking, ledger, replies, rounds
 from ...core.loop import Loop
 from ...core.vocabulary import Status
 from ...loop import decisions, lookup
+from ...system import secrets
 from ...text.messages import Refusal, say, speak_to_terminal
 from ...text.safe import clean, one_line, some
 from ..main import Invocation, Printed
@@ -14,7 +15,7 @@ from ..main import Invocation, Printed
 def run(invocation: Invocation) -> Printed:
     project, given = invocation.project, invocation.given
     name, text = [*" ".join(given.words).split(None, 1), "", ""][:2]
-    text = clean(text).strip()
+    text = secrets.known(project).mask(clean(text).strip())
     if not text:
         raise Refusal("reply-needs-text")
     if len(text) > replies.MAX_CHARACTERS:

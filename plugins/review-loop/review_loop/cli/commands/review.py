@@ -33,8 +33,7 @@ def run(invocation: Invocation) -> Printed:
     code = exit_code(loop)
     if pull and given.has("post"):
         try:
-            ledger = recall.ledger_to_post(loop, pull)
-            told = posting.post(pull, report.build(loop), given.get("only"), ledger)
+            told = recall.post(project, loop, pull, given.get("only"))
         except Refusal as refusal:
             told = say("not-posted", error=refusal)
             code = code or USAGE_ERROR
