@@ -48,7 +48,7 @@ def _review_with_scripts(m: Machine, script: str, count: int, *before: str) -> i
     shutil.rmtree(m.root / ".git/review-loop", ignore_errors=True)
     found = [finding(title=f"Defect {n}", reproduction=f"{script} # {n}") for n in range(count)]
     instant_reviewer(m, answer_data(*found))
-    told = m.spawn(*before, m.program, "review", "--trust").communicate()[0]
+    told: str = m.spawn(*before, m.program, "review", "--trust").communicate()[0]
     return min(told.count(f"its script exited {code}") for code in (42, 0))
 
 

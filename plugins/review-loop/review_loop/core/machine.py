@@ -6,8 +6,8 @@ from typing import NamedTuple
 from . import agenda, blocking, carried, checks, plans, probes, replies, rounds, transitions
 from .loop import Loop
 from .observations import Reply, Ruling
-from .verdict import may_ship, verdict
-from .vocabulary import Due, Progress, RoundKind, Verdict, Word
+from .verdict import may_ship
+from .vocabulary import Due, Progress, RoundKind, Word
 from .vocabulary import Situation as S
 
 MAX_REMINDERS = 2

@@ -1,4 +1,4 @@
-"""What has been said on a pull request, and by whom. Anyone can paste a marker, so authors count."""
+"""What was said on a pull request, and by whom. Anyone can paste a marker, so authors count."""
 
 from __future__ import annotations
 

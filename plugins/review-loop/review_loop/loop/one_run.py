@@ -11,7 +11,7 @@ from functools import partial
 from ..core import blocking, coverage, ledger, machine, plans, replies, rounds, transitions
 from ..core.loop import Loop
 from ..core.machine import Move, Stop
-from ..core.observations import ANY_CONTENT, ByProduct, CiStatus, Note, Observation
+from ..core.observations import ANY_CONTENT, ByProduct
 from ..core.trees import Snapshot, View
 from ..core.vocabulary import Due, Situation
 from ..github.pull_request import PullRequest
@@ -19,7 +19,7 @@ from ..round import view
 from ..system import files
 from ..system.git import changes
 from ..system.history import History
-from ..text.messages import Refusal, say
+from ..text.messages import Refusal
 from . import end, memory, planning, progress, recall, worker
 from .store import Store
 from .subjects import Prepared
@@ -70,8 +70,6 @@ def _one_run(
         return loop
     finally:
         os.close(lock)
-
-
 
 
 def _with_plan(store: Store, today: Loop, earlier: Loop | None, text: str) -> Loop:

@@ -10,8 +10,8 @@ import os
 from ..core import coverage, machine, rounds, transitions
 from ..core.loop import Loop
 from ..core.machine import Move, Stop
-from ..core.verdict import may_ship, verdict
-from ..core.vocabulary import Due, Verdict
+from ..core.verdict import may_ship
+from ..core.vocabulary import Due
 from ..hosts.interface import Event
 from ..parse.outbound import HERE, UNKNOWN, Outbound
 from ..system import state_file

@@ -55,7 +55,7 @@ def with_posted(
     if not (posted or local):
         return today, None
 
-    earlier = transitions.count_later_decisions(local or today._replace(observations=()))
+    earlier = local or today._replace(observations=())
     earlier, notes = _renumbered(earlier, posted)
     read_with = ledger_union.ids_in(earlier.observations)
     if own and (local is None or posted_ledger.goes_beyond(own, local)):

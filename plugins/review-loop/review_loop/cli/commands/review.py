@@ -5,10 +5,9 @@ from __future__ import annotations
 import sys
 
 from ...core.verdict import exit_code
-from ...github import posting, pull_request
+from ...github import pull_request
 from ...loop import one_run, planning, recall, series
 from ...parse.options import Options
-from ...render import report
 from ...system import files
 from ...text.messages import Refusal, say
 from ...text.safe import clean, decode_saved, no_workflow_commands

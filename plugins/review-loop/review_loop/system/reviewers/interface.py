@@ -97,7 +97,7 @@ def schema_section() -> str:
 
 def key_files(request: Request) -> list[str]:
     """Every path that leads to one, for a program that reads the project's own folder."""
-    paths = set()
+    paths: set[str] = set()
     for folder in {request.folder, request.tree.root if request.tree else request.folder}:
         paths.update(os.path.join(folder, name) for name in secrets.key_files(folder))
     return sorted({*paths, *map(os.path.realpath, paths)})
