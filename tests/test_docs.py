@@ -10,7 +10,10 @@ import pytest
 
 import state_diagram
 from review_loop.cli.main import COMMANDS
-from review_loop.parse import answers, layers, lenses, schema, settings, state
+from review_loop.reviewers import answers
+from review_loop.settings import layers, lenses, parsing
+from review_loop.store import state
+from review_loop.text import schema
 from support.answers import BUGGY
 from support.machine import CHECKOUT, NPM, RUNNER, TOOLS
 from support.model import Say, bash, steps, write
@@ -75,7 +78,7 @@ def test_the_live_demo_uses_the_callers_logins_and_leaves_their_settings(m):
 @pytest.mark.parametrize("example", blocks("json", *PAGES))
 def test_each_settings_example_is_valid(example):
     jsonschema.validate(json.loads(example), schema.load("settings"))
-    assert layers.resolve([settings.parse(example.encode(), "example", False)], {})
+    assert layers.resolve([parsing.parse(example.encode(), "example", False)], {})
 
 
 def test_the_other_examples_are_valid():

@@ -5,8 +5,8 @@ import sqlite3
 
 import pytest
 
-from review_loop.system import roots
-from review_loop.system.history import History
+from review_loop.git import roots
+from review_loop.store.history import History
 from support.answers import BUGGY, FIXED, answer, finding
 from support.machine import STATE
 

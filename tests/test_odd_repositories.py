@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from review_loop.system.git import line_endings, objects, snapshots
-from review_loop.system.project import Project
+from review_loop.git import line_endings, objects, snapshots
+from review_loop.git.project import Project
 from support.answers import BUGGY, answer, finding
 
 SETTINGS = "host = db\npassword = CHANGE_ME\nnote = none\ntimeout = 1\n"

@@ -7,8 +7,8 @@ import string
 
 import pytest
 
-from review_loop.parse import stand_ins
-from review_loop.system import secrets
+from review_loop import secrets
+from review_loop.secrets import stand_ins
 from support.answers import BUGGY, FIXED, answer, finding
 from support.github import with_pull_request
 from support.key_files import FORMS, SAVED, stored_bytes
@@ -135,7 +135,7 @@ def test_packages_and_committed_fixtures_hold_no_key_files(quick):
     ours = [".env.test.local", "api/.env", "build/deep/down/server.key", "credentials.json"]
     others = ["node_modules/a/.env", ".venv/lib/site-packages/a.pem", ".env.example", "secrets.py"]
     quick.write(dict.fromkeys(ours + others, "a"))
-    assert secrets.key_files(str(quick.root)) == ours
+    assert secrets.key_file_paths(str(quick.root)) == ours
 
 
 def test_a_secret_that_the_change_writes_into_code_is_named_and_its_line_is_found(quick):

@@ -177,6 +177,7 @@ def test_on_busy_cores_two_jobs_run_at_once_and_on_idle_ones_all_do(monkeypatch)
         ("copy", {"prepare": "true"}, "in `$TMPDIR`, not in `/tmp`", "a loopback of its own"),
         ("copy", {"services": [SERVER]}, "No script can run", "gets one minute"),
     ],
+    ids=["overlay", "overlay with services", "copy", "copy with services"],
 )
 def test_the_prompt_says_where_a_script_runs_on_this_machine(m, backend, settings, said, unsaid):
     m.env["REVIEW_LOOP_WORKSPACE"] = backend

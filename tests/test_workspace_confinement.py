@@ -10,8 +10,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from review_loop.system.workspace import remedies
-from review_loop.system.workspace.programs import sweep
+from review_loop.workspace import remedies
+from review_loop.workspace.programs import sweep
 from support.machine import CODEX, OLD_CODEX, wait_until
 from support.workspaces import (
     NO_RESULT,

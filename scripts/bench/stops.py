@@ -12,7 +12,7 @@ from contextlib import closing
 from functools import partial
 
 from measure import BARE_PYTHON, PYTHON, Figure, instant_reviewer, machine, megabytes, ratio, timed
-from review_loop.system.git.objects import KEPT_LOOPS
+from review_loop.git.objects import KEPT_LOOPS
 from support.answers import BUGGY, answer_data, finding
 from support.machine import STATE, Machine
 

@@ -6,7 +6,8 @@ import pytest
 
 from review_loop.core import codec
 from review_loop.core.answers import Answer, Kind, MainLine
-from review_loop.parse import answers, schema
+from review_loop.reviewers import answers
+from review_loop.text import schema
 from support.answers import answer_data, finding, main_line
 
 

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from review_loop.render import handoff, report
+from review_loop import report
+from review_loop.report import handoff
 from support.story import Story, check, claim
 
 

@@ -8,6 +8,7 @@ import random
 
 import pytest
 
+from review_loop import report
 from review_loop.core import agenda, checks, machine, rounds, transitions
 from review_loop.core.answers import Failure
 from review_loop.core.codec import decode, encode
@@ -15,7 +16,7 @@ from review_loop.core.loop import Loop, Session
 from review_loop.core.machine import Move
 from review_loop.core.observations import Plan
 from review_loop.core.vocabulary import Cause, Situation, Stage, Timing
-from review_loop.render import handoff, last_message, report
+from review_loop.report import handoff, last_message
 from support.story import START, Story, check, claim, ruling
 
 DEFECTS = ["Overflow", "Deadlock", "Leak", "Injection"]

@@ -16,14 +16,14 @@ def files_with(pattern, outside):
 
 
 def test_an_agents_name_is_known_only_to_hosts_reviewers_and_the_vocabulary():
-    allowed = ("hosts/", "system/reviewers/", "core/vocabulary.py")
+    allowed = ("hosts/", "reviewers/", "core/vocabulary.py")
     assert files_with(r"(?i)claude|codex|copilot|opencode", allowed) == []
 
 
 def test_only_a_transition_makes_a_changed_loop():
     own_fields = set(Loop._fields) - {"id", "error", "now", "root", "session", "format"}
     pattern = rf"\bloop\._replace\(|\._replace\(\s*(?:{'|'.join(own_fields)})="
-    assert files_with(pattern, ("core/transitions.py", "parse/first_format.py")) == []
+    assert files_with(pattern, ("core/transitions.py", "store/first_format.py")) == []
 
 
 def test_only_the_loop_package_saves_a_loop():

@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 from review_loop.core.answers import ScriptText
 from review_loop.core.observations import CheckRun
 from review_loop.core.vocabulary import Outcome
-from review_loop.parse import key_files, stand_ins
-from review_loop.system.secrets import in_file
-from review_loop.text.secrets import Secrets
+from review_loop.secrets import in_file, key_files, stand_ins
+from review_loop.secrets.masking import Secrets
 from support.key_files import FORMS, SAVED
 
 VALUE = "dummy7Qx2-Zk9w4Lp0v"

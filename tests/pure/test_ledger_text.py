@@ -7,13 +7,13 @@ import zlib
 
 import pytest
 
+from review_loop import report
+from review_loop.change.change_secrets import Secrets
 from review_loop.core import blocking, posted_ledger, transitions
 from review_loop.core.answers import ScriptText
 from review_loop.core.codec import encode
 from review_loop.core.observations import ANY_CONTENT, ByProduct, Script
-from review_loop.parse import ledger_text
-from review_loop.render import report
-from review_loop.round.secrets import Secrets
+from review_loop.github import ledger_text
 from support.story import Story, claim, ruling, tree
 
 FIRST, SECOND, BASE = "a" * 40, "b" * 40, "c" * 40

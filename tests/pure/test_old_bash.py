@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from review_loop.system.workspace.probe import WITH_A_HERE_DOCUMENT
 from review_loop.text.messages import say
+from review_loop.workspace.probe import WITH_A_HERE_DOCUMENT
 from support.machine import CHECKOUT, PLUGIN
 
 PACKAGE = PLUGIN / "review_loop"
@@ -60,7 +60,7 @@ def test_the_shell_that_we_ship():
 
 def test_the_shell_that_we_generate():
     """Any string may be shell in a module that can start a program, or that wraps a check."""
-    paths = [PACKAGE / "parse/shell/watching.py"]
+    paths = [PACKAGE / "checks/watching.py"]
     for package in ("system", "round", "github", "hosts", "loop", "cli", "hooks"):
         paths += (PACKAGE / package).rglob("*.py")
     texts = [("runner", say("runner-script", root="", python="", main="", gone=""))]

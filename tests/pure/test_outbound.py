@@ -2,7 +2,7 @@
 
 import pytest
 
-from review_loop.parse.outbound import HERE, UNKNOWN, parse
+from review_loop.shell.outbound import HERE, UNKNOWN, parse
 
 
 @pytest.mark.parametrize(

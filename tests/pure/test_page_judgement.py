@@ -5,7 +5,7 @@ import pytest
 from review_loop.browser import drives_page
 from review_loop.browser.comparing import Comparison
 from review_loop.browser.visiting import AppRun, View, Visit
-from review_loop.parse.settings import is_loopback
+from review_loop.settings.parsing import is_loopback
 
 REFUSED = "Error: connect ECONNREFUSED"
 BUTTON, THROWN = ("accessibility", "<button>"), ("exception", "Bad")

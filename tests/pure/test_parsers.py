@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 
 from review_loop.core import globs
 from review_loop.core.vocabulary import Phase
-from review_loop.parse import criteria, diffs, lenses, options, replies, state
+from review_loop.git import diffs
+from review_loop.settings import lenses, options
+from review_loop.store import state
+from review_loop.text import criteria, replies
 from review_loop.text import safe as text
 from review_loop.text.messages import Refusal
 from support.parsers import PARSERS, pieces_of

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from review_loop.system.reviewers import jsonc
-from review_loop.system.reviewers.opencode_setup import configuration_for
+from review_loop.reviewers import jsonc
+from review_loop.reviewers.opencode_setup import configuration_for
 from review_loop.text.messages import Refusal
 
 

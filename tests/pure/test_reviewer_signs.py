@@ -3,9 +3,9 @@
 import pytest
 
 from review_loop.core.vocabulary import Cause, Program
-from review_loop.system.reviewers import driver
-from review_loop.system.reviewers.interface import Driver
-from review_loop.system.reviewers.signs import cause_of
+from review_loop.reviewers import driver
+from review_loop.reviewers.interface import Driver
+from review_loop.reviewers.signs import cause_of
 
 MESSAGES = {
     Cause.QUOTA: [

@@ -18,7 +18,7 @@ from review_loop.core.vocabulary import (
     Source,
     Stage,
 )
-from review_loop.parse import stored
+from review_loop.store import stored
 from support.story import FILE, START, Story, check, claim, ruling, tree
 
 # What blocks.

@@ -1,6 +1,6 @@
 """Which folders the overlay shows, and how, for a given table of mounts."""
 
-from review_loop.system.workspace.mirror import Mirror, Shown
+from review_loop.workspace.mirror import Mirror, Shown
 
 
 def planned(top, mounts, needed=()):

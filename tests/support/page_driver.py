@@ -5,11 +5,10 @@ import os
 import sys
 from functools import partial
 
-from review_loop import browser
-from review_loop.system import workspace
-from review_loop.system.git.command import Git
+from review_loop import browser, workspace
+from review_loop.git.command import Git
+from review_loop.secrets.masking import Secrets
 from review_loop.text.messages import Refusal
-from review_loop.text.secrets import Secrets
 
 ROOT = os.getcwd()
 

@@ -4,23 +4,17 @@ import json
 import os
 import re
 
+from review_loop.change import shown
 from review_loop.checks.outcome import Evidence, judge
+from review_loop.git import diffs
 from review_loop.hosts.claude_code import prompts
-from review_loop.parse import (
-    answers,
-    criteria,
-    diffs,
-    key_files,
-    layers,
-    lenses,
-    options,
-    outbound,
-    replies,
-    settings,
-    shown,
-    state,
-)
-from review_loop.render import markdown
+from review_loop.report import markdown
+from review_loop.reviewers import answers
+from review_loop.secrets import key_files
+from review_loop.settings import layers, lenses, options, parsing
+from review_loop.shell import outbound
+from review_loop.store import state
+from review_loop.text import criteria, replies
 from review_loop.text import safe as text
 
 from .answers import answer_data, finding
@@ -43,7 +37,7 @@ PARSERS = {
         "---\nactive: true # on\nphase: 'task'\nreview_id: 20260101-000000-abcdef\n---\nTask",
     ),
     "settings": (
-        lambda raw: layers.resolve([settings.parse(os.fsencode(raw), "file", False)], {}),
+        lambda raw: layers.resolve([parsing.parse(os.fsencode(raw), "file", False)], {}),
         f'/* a */ {{"rounds": 2, // b\n "profiles": {{"p": {{}}}}, "fallback": "p",'
         f' "checks": [{_CHECK},],}}',
     ),

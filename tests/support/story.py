@@ -10,14 +10,7 @@ from review_loop.core.answers import (
     ScriptText,
 )
 from review_loop.core.loop import Bounds, Criterion, Loop, Session, Task
-from review_loop.core.observations import (
-    Call,
-    CheckRun,
-    Dismissal,
-    Reading,
-    Script,
-    ScriptRun,
-)
+from review_loop.core.observations import Call, CheckRun, Dismissal, Reading, Script, ScriptRun
 from review_loop.core.settings import Check, Reviewer, Settings, Setup
 from review_loop.core.trees import Scope, Snapshot, View
 from review_loop.core.verdict import exit_code, verdict, verification
@@ -34,7 +27,7 @@ from review_loop.core.vocabulary import (
     Source,
     Status,
 )
-from review_loop.parse import replies
+from review_loop.text import replies
 
 START = "start"
 FILE = "app.py"

@@ -19,7 +19,7 @@ loop_is_near() {
     [[ -f $states/sessions/$CLAUDE_CODE_SESSION_ID ]]
 }
 
-# Whether `review-loop on` holds for this folder. See review_loop/system/switch.py.
+# Whether `review-loop on` holds for this folder. See review_loop/settings/switch.py.
 is_on() {
   local folder=$1 git_dir
   while [[ $folder == /* ]]; do

@@ -23,7 +23,7 @@ def _run():  # type: () -> int
 
         return hook(sys.argv[2:])
     if sys.argv[1:2] == ["worker"]:
-        from review_loop.loop.worker import main as worker
+        from review_loop.loop.run.worker import main as worker
 
         return worker(sys.argv[2:])
     from review_loop.cli.main import main as cli

@@ -6,7 +6,8 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
-from ..system import files, workspace
+from .. import workspace
+from ..system import files
 from ..text.messages import DATA, Refusal, say, section
 from ..text.safe import one_line
 from . import tools

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from ..core.observations import PageVisit, Picture
 from ..system import files
-from ..system.workspace import NoResult
-from ..system.workspace.scratch import scratch
 from ..text.messages import explained, say, section
 from ..text.safe import fenced, one_line, visible
+from ..workspace import NoResult
+from ..workspace.scratch import scratch
 from . import pictures, routes, visiting
 from .comparing import Comparison
 from .preview import Preview, plan

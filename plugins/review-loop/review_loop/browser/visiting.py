@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ..core.codec import decode
-from ..parse import stand_ins
+from ..secrets import stand_ins
 from ..system import files
 from ..system.processes import Finished
-from ..system.workspace import Command
 from ..text.messages import Refusal
 from ..text.safe import one_line
+from ..workspace import Command
 from .preview import CLEAR_VITE_CACHES, PROGRAMS, START_SECONDS
 
 PAGE_SECONDS = 60

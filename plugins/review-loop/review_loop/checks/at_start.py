@@ -9,18 +9,18 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 
+from ..change.site import Step
 from ..core import checks, globs, paths
 from ..core.observations import CheckRun
 from ..core.vocabulary import Outcome, Source
-from ..round import workspaces
-from ..round.site import Step
+from ..git import rules
+from ..git.command import listing, names
+from ..store.history import History
 from ..system import files
-from ..system.git import rules
-from ..system.git.command import listing, names
-from ..system.history import History
-from ..system.workspace.scratch import scratch
 from ..text.messages import say
 from ..text.safe import one_line, some
+from ..workspace import workspaces
+from ..workspace.scratch import scratch
 from .command import CheckCommand, Executed, accounts_of, ending_in_words
 
 MAX_NEW_LINES = 50

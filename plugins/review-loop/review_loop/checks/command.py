@@ -8,22 +8,21 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..change.site import Site, Step
 from ..core import checks
 from ..core.loop import Loop
 from ..core.observations import CheckRun
 from ..core.settings import Check
 from ..core.trees import Snapshot
 from ..core.vocabulary import Executor, Level, Outcome
-from ..round import workspaces
-from ..round.site import Site, Step
+from ..git.command import outside_any_repository
+from ..secrets.masking import Secrets, assigned_in
 from ..system import files, login_shell, processes
-from ..system.git.command import outside_any_repository
 from ..system.processes import Finished
-from ..system.workspace import Command, NoResult
-from ..system.workspace.scratch import scratch
 from ..text.messages import Refusal, say
 from ..text.safe import tail
-from ..text.secrets import Secrets, assigned_in
+from ..workspace import Command, NoResult, workspaces
+from ..workspace.scratch import scratch
 from . import outcome, steps, watching
 from .failures import Failure
 

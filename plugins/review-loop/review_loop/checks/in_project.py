@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ..change import view
+from ..change.site import Site
 from ..core import paths, transitions
 from ..core.loop import Loop
 from ..core.observations import ByProduct, Observation, SameTree
 from ..core.trees import Snapshot
 from ..core.vocabulary import Executor
-from ..round import elsewhere, view
-from ..round.site import Site
-from ..system.git import snapshots
-from ..system.git.changes import Entry
+from ..git import snapshots
+from ..git.changes import Entry
 from ..text.messages import say
 from .command import CheckCommand, Executed
 
@@ -89,7 +89,7 @@ def _attempt(
     before: Snapshot,
     written_last_time: Collection[str] = (),
 ) -> _Attempt:
-    watch = elsewhere.watch(site, loop, before)
+    watch = view.watch(site, loop, before)
     executed = command.in_project(before)
     after = site.working_tree(loop)
     touched = {path for path in watch.touched() if not view.is_ours(loop, path)}

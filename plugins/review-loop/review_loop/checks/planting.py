@@ -12,12 +12,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..change import view
+from ..change.site import Site
 from ..core.answers import MainLine
 from ..core.loop import Loop
-from ..round import view
-from ..round.site import Site
-from ..system.git import trees
-from ..system.git.changes import Entry
+from ..git import trees
+from ..git.changes import Entry
 
 CRASH_MESSAGE = "review-loop planted this crash"
 

@@ -8,17 +8,16 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from ..change.site import Site, Step
 from ..core import checks, probes
 from ..core.loop import Loop
 from ..core.observations import Probed, ProbedLine
 from ..core.vocabulary import Level, Outcome
-from ..round import workspaces
-from ..round.site import Site, Step
+from ..secrets.masking import Secrets
 from ..system import files
-from ..system.workspace import Command, NoResult
-from ..system.workspace.scratch import scratch
 from ..text.messages import Refusal, say
-from ..text.secrets import Secrets
+from ..workspace import Command, NoResult, workspaces
+from ..workspace.scratch import scratch
 from . import outcome, planting, summaries
 from .command import CheckCommand
 from .planting import Located

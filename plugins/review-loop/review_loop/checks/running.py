@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from ..change import view
+from ..change.site import Site, Step
 from ..core import checks, paths, probes, transitions
 from ..core.loop import Loop
 from ..core.observations import Observation, Probed
 from ..core.settings import Check
 from ..core.vocabulary import Executor, Level, Outcome, Timing
-from ..round import view
-from ..round.record import Record
-from ..round.site import Site, Step
+from ..secrets.masking import Secrets
+from ..store.history import History
+from ..store.record import Record
 from ..system import processes
-from ..system.history import History
 from ..text.messages import say
-from ..text.secrets import Secrets
 from . import at_start, in_project, probing, test_edits, workspace_control
 from .command import CheckCommand, ending_in_words
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..core.vocabulary import Word
-from ..parse.shell import programs
-from ..parse.shell.syntax import Words
+from ..shell import programs
+from ..shell.syntax import Words
 from . import watching
 from .watching import Ended
 

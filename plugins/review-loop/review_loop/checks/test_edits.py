@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 
+from ..change import view
+from ..change.site import Site
 from ..core import checks, paths
 from ..core.loop import Loop
 from ..core.observations import TestChange
 from ..core.trees import Snapshot
 from ..core.vocabulary import Outcome, TestChangeKind
-from ..round import view
-from ..round.site import Site
-from ..system.git import trees
-from ..system.git.changes import Entry
+from ..git import trees
+from ..git.changes import Entry
 from ..text.messages import say
 from ..text.safe import one_line
 from .command import CheckCommand

@@ -12,8 +12,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..parse.shell import syntax
-from ..parse.shell.syntax import Pipeline, Words
+from ..shell import syntax
+from ..shell.syntax import Pipeline, Words
 
 # The DEBUG trap runs before each step, when PIPESTATUS tells how the one before it ended. Bash
 # restores `$?` and PIPESTATUS after a trap, and `$_` is restored by being the last argument.

@@ -5,13 +5,13 @@ Where the tests need a database that no workspace has, a script that runs them f
 
 from __future__ import annotations
 
+from .. import workspace
 from ..core import checks
 from ..core.codec import digest
 from ..core.evidence import DEFECT_ABSENT, DEFECT_PRESENT
 from ..core.observations import CheckRun, Observation, ScriptRun
 from ..core.vocabulary import Outcome
-from ..system import workspace
-from ..system.history import History
+from ..store.history import History
 from ..text.messages import say
 from .command import CheckCommand
 

@@ -8,13 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, Optional
 
 from ..core.vocabulary import HostName
-from ..parse import options, schema
-from ..parse.options import Options
+from ..settings import options
+from ..settings.options import Options
+from ..text import schema
 from ..text.messages import PACKAGE, Refusal, say, speak_to_terminal
 from ..text.safe import clean, no_workflow_commands, one_line
 
 if TYPE_CHECKING:
-    from ..system.project import Project
+    from ..git.project import Project
 
 ANY_NUMBER = sys.maxsize
 
@@ -67,9 +68,9 @@ def perform(name: str, given: Options, folder: str, host: Optional[HostName] = N
         return Printed(text)
     if not command.fewest_words <= len(given.words) <= command.most_words:
         raise Refusal("usage", usage=say(f"help-{name}").partition("\n")[0])
+    from ..git.project import Project
+    from ..git.roots import locate
     from ..system.files import which
-    from ..system.project import Project
-    from ..system.roots import locate
 
     has_no_git_to_ask = name == "doctor" and not which("git")
     project = Project(folder) if has_no_git_to_ask else locate(folder)
@@ -83,7 +84,7 @@ def _dispatch(argv: list[str]) -> Printed:
     if name in ("--help", "-h", "help"):
         return Printed(say("help"))
     if name == "--version":
-        from ..system.release import version
+        from ..store.release import version
 
         return Printed(f"review-loop {version()}")
     if name not in COMMANDS:

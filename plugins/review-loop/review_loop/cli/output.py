@@ -7,10 +7,11 @@ import os
 import sys
 from collections.abc import Sequence
 
+from .. import report
 from ..core.loop import Loop
 from ..core.vocabulary import Place
-from ..render import report, terminal
-from ..render.blocks import Block
+from ..report import terminal
+from ..report.blocks import Block
 from ..system.files import width_of
 from ..text.messages import Refusal
 from ..text.safe import clean
@@ -26,7 +27,7 @@ def of_data(data: object, blocks: Sequence[Block], form: str, code: int = 0) -> 
         # The same value, spelt so that a CI runner finds no command of its own in the log.
         return Printed(json.dumps(data, indent=2).replace("##[", "#\\u0023["), code)
     if form == "markdown":
-        from ..render import markdown
+        from ..report import markdown
 
         return Printed(markdown.render(blocks), code)
     colour = terminal.wants_colour(sys.stdout.isatty(), os.environ)
@@ -38,12 +39,12 @@ def of_loop(loop: Loop, form: str, code: int = 0, **more: object) -> Printed:
     if form == "json":
         return of_data({**more, **report.build(loop)}, (), form, code)
     if form == "sarif":
-        from ..render import sarif
-        from ..system.release import version
+        from ..report import sarif
+        from ..store.release import version
 
         return of_data(sarif.render(report.build(loop), version()), (), "json", code)
     if form == "markdown":
-        from ..render import document
+        from ..report import document
 
         return of_data(None, document.for_a_page(report.build(loop)), form, code)
     return Printed(_for_a_terminal(loop, is_whole=False), code, is_clean=True)
@@ -56,7 +57,7 @@ def whole_report(loop: Loop, form: str) -> Printed:
 
 
 def _for_a_terminal(loop: Loop, is_whole: bool) -> str:
-    from ..render import document, next_steps, screen
+    from ..report import document, next_steps, screen
 
     data = report.build(loop)
     for finding in data["findings"]:  # So that an editor can open `file:line` from this folder.

@@ -127,7 +127,7 @@ def _passed_before_fixes(loop: Loop, check: Check) -> bool:
 
 
 def _may_be_excused(loop: Loop, check: Check) -> bool:
-    if loop.series or check.must_pass or check.source is Source.FLAG:
+    if not loop.has_author or check.must_pass or check.source is Source.FLAG:
         return False
     # The starting tree runs with today's installed packages, which the change may have broken.
     return not any(paths.lists_dependencies(path) for path in loop.now.files)

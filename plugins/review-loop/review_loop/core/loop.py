@@ -126,7 +126,6 @@ class Loop(NamedTuple):
     report_path: str = ""
     ending: Optional[Situation] = None
     error: str = ""
-    afterwards: tuple[Observation, ...] = ()
     format: int = FORMAT
 
     @property
@@ -141,10 +140,6 @@ class Loop(NamedTuple):
     @property
     def is_of_plan(self) -> bool:
         return self.subject.kind is SubjectKind.PLAN
-
-    @property
-    def series(self) -> str:
-        return str(self.subject)
 
     @property
     def review_file(self) -> str:

@@ -52,7 +52,6 @@ class Scope(NamedTuple):
     target: Optional[Snapshot] = None  # None follows the working tree.
     taken_in: tuple[str, ...] = ()  # Other people's commits, which the base now holds.
     read_up_to: Optional[Snapshot] = None  # The last reviewed tree, with those commits added.
-    document: str = ""  # The path of a plan, where that is reviewed in place of a change.
 
 
 class View(NamedTuple):

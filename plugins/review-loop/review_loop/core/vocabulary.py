@@ -36,7 +36,7 @@ class HostName(Word):
 
 
 class Program(Word):
-    """What reviews. Each is a module in `system/reviewers/`."""
+    """What reviews. Each is a module in `reviewers/`."""
 
     CODEX = "codex"
     CLAUDE = "claude"

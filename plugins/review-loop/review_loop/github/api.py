@@ -8,12 +8,12 @@ import re
 import time
 from typing import Any, NamedTuple
 
+from ..git.command import outside_any_repository
+from ..secrets.masking import mask
 from ..system import files, processes
-from ..system.git.command import outside_any_repository
 from ..system.processes import Finished
 from ..text.messages import Refusal, say
 from ..text.safe import one_line
-from ..text.secrets import mask
 
 PAGE_SIZE = 100
 MAX_PAGES = 100

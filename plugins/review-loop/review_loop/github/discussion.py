@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from ..render import comments
+from ..report import comments
 from .api import MAX_PAGES, GitHub
 
 # The REST API tells neither who edited a comment, nor an Action's token who it is.

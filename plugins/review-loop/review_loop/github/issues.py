@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from ..system.project import Project
+from ..git.project import Project
 from ..text.messages import say
 
 if TYPE_CHECKING:

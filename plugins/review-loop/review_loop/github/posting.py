@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from ..core.answers import Kind
 from ..core.vocabulary import Place, Status
-from ..render import comments
-from ..render.finding_report import FindingReport
-from ..render.report import Report
+from ..report import Report, comments
+from ..report.finding_report import FindingReport
 from ..text.messages import Refusal, say
 from ..text.safe import some
 from . import discussion

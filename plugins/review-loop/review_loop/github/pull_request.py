@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import quote
 
 from ..core.observations import CiRun
-from ..render import comments
-from ..system.git.command import Git
+from ..git.command import Git
+from ..report import comments
 from ..text.messages import Refusal, say
 from . import ci, discussion, issues, remotes
 from .api import ApiError, GitHub, of_folder

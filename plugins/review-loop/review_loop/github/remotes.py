@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..system.git.command import Git
+from ..git.command import Git
 from ..text.messages import Refusal
 from .api import GitHub
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from ..cli.main import COMMANDS, perform
+from ..git.roots import locate
 from ..hosts import host_named
 from ..hosts.interface import Action, Event, Reply, Typed
-from ..loop import announce
-from ..loop.start import start
-from ..loop.store import Store
-from ..parse import options
-from ..parse.options import Cursor, Options
-from ..system import login_shell, state_file
-from ..system.history import History
-from ..system.roots import locate
+from ..loop.record.store import Store
+from ..loop.start import announce
+from ..loop.start.command import start
+from ..settings import options
+from ..settings.options import Cursor, Options
+from ..store import state_file
+from ..store.history import History
+from ..system import login_shell
 from ..text.messages import HOOK_COMMANDS, Refusal, say
 from . import places, stopping
 

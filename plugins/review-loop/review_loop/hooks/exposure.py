@@ -10,15 +10,15 @@ from contextlib import suppress
 
 from ..core.loop import Loop
 from ..core.vocabulary import OWN_FOLDER, STATE
+from ..git.project import Project
+from ..git.roots import locate
 from ..hosts import host_named
 from ..hosts.interface import Event
-from ..loop import arming
-from ..loop.store import Store
-from ..parse import state
-from ..parse.state import State
-from ..system import files, state_file
-from ..system.project import Project
-from ..system.roots import locate
+from ..loop.record.store import Store
+from ..loop.start import arming
+from ..store import state, state_file
+from ..store.state import State
+from ..system import files
 from ..text.messages import Refusal, say
 from . import places
 
@@ -71,6 +71,6 @@ def _clear_if_planted(project: Project) -> str:
     id = state_file.live_id(project.root)
     if not id or Store(project, id).load() or project.tracks(STATE):
         return ""
-    from ..loop import end
+    from ..loop.record import end
 
     return say("prefixed", text=say("state-planted", path=STATE, kept=end.set_state_aside(project)))

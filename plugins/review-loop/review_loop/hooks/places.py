@@ -6,13 +6,13 @@ from typing import NamedTuple, Optional
 
 from ..core.loop import Loop, Session
 from ..core.vocabulary import STATE
+from ..git.project import Project, session_pointer
+from ..git.roots import locate, upward
 from ..hosts.interface import Event
-from ..loop.store import Store
-from ..parse import state
-from ..parse.state import State
-from ..system import files, state_file
-from ..system.project import Project, session_pointer
-from ..system.roots import locate, upward
+from ..loop.record.store import Store
+from ..store import state, state_file
+from ..store.state import State
+from ..system import files
 from ..text.messages import Refusal
 
 

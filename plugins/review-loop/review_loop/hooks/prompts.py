@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..hosts.interface import Event, Reply
-from ..system import switch
+from ..settings import switch
 from ..text.messages import say
 from . import places
 
@@ -18,7 +18,7 @@ def prompt(event: Event) -> Reply:
     project = places.project_to_start_in(event)
     if not switch.is_on(project):
         return Reply()
-    from ..loop import automatic
+    from ..loop.always_on import automatic
 
     to_author, to_person = automatic.begin(project, event, places.session_of(event, event.prompt))
     return Reply(to_author=to_author, to_person=to_person and say("prefixed", text=to_person))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from .. import report
 from ..core import blocking, rounds
 from ..core.loop import Loop
 from ..hosts.interface import Action, Reply
-from ..loop import announce, end, runner
-from ..loop.store import Store
-from ..render import handoff, report
+from ..loop.record import end
+from ..loop.record.store import Store
+from ..loop.run import runner
+from ..loop.start import announce
+from ..report import handoff
 from ..system import login_shell
 from ..text.messages import explained, say
 from ..text.safe import one_line

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..core import blocking, carried, rounds
 from ..core.vocabulary import STATE
 from ..hosts.interface import Event, Reply
-from ..loop import runner_script
+from ..loop.run import runner_script
 from ..text.messages import say
 from ..text.safe import some
 from . import places

@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING
 
 from ..core.codec import digest
 from ..core.vocabulary import STATE
+from ..git.project import Project, session_pointer
+from ..git.roots import locate
 from ..hosts import host_named
 from ..hosts.interface import Action, Event, Reply
-from ..loop.stop import react
-from ..loop.store import Store
-from ..parse import state
-from ..parse.state import State
-from ..system import files, state_file, switch
-from ..system.project import Project, session_pointer
-from ..system.roots import locate
+from ..loop.record.store import Store
+from ..loop.stop.reaction import react
+from ..settings import switch
+from ..store import state, state_file
+from ..store.state import State
+from ..system import files
 from ..text.messages import PACKAGE, Refusal, say
 from . import places
 
@@ -70,7 +71,7 @@ def _without_lock(event: Event, project: Project, move: Move) -> Reply:
 
 
 def _with_no_loop(event: Event) -> Reply:
-    from ..loop import automatic
+    from ..loop.always_on import automatic
 
     project = places.project_to_start_in(event)
     return (
@@ -82,7 +83,7 @@ def _without_state(root: str) -> Reply:
     """This session had a loop there, and `git clean`, or the person, has removed its file."""
     if not os.path.isdir(root):
         return _note(say("worktree-gone", root=root))
-    from ..loop import end
+    from ..loop.record import end
 
     project = locate(root)
     with project.lock():
@@ -115,7 +116,7 @@ def _under_lock(event: Event, project: Project) -> Reply | Move:
     if again := _answer_to_twin(store, event):
         return again
     if loop is None:
-        from ..loop import resume
+        from ..loop.start import resume
 
         loop = resume.adopt(store, written, places.session_of(event))
     reply = react(store, loop, written, event)
@@ -127,7 +128,7 @@ def _under_lock(event: Event, project: Project) -> Reply | Move:
 
 
 def _with_broken_state(event: Event, project: Project, text: str, problem: Refusal) -> Reply:
-    from ..loop import end
+    from ..loop.record import end
 
     owner = state.parse_field(text, "session_id")
     if project.tracks(STATE) or owner not in ("", event.session):
@@ -142,7 +143,7 @@ def _not_for_this_stop(event: Event, project: Project, written: State) -> Reply 
     if written.session_id and written.session_id != event.session:
         if not event.session:
             return _note(say("session-unknown"))
-        from ..loop import turns
+        from ..loop.always_on import turns
 
         earlier = turns.noted(project, event.session)
         is_displaced = earlier is not None and earlier.ending is None

@@ -8,9 +8,9 @@ import re
 from ..core import rounds
 from ..core.vocabulary import PROMPT
 from ..hosts.interface import Action, Event, Reply, ToolKind
-from ..loop import runner_script
-from ..loop.store import Store
-from ..parse import outbound
+from ..loop.record.store import Store
+from ..loop.run import runner_script
+from ..shell import outbound
 from ..text.messages import explained, say
 from ..text.safe import one_line
 from . import deadline, places
@@ -49,14 +49,14 @@ def _shell(event: Event, live: Live | None, command: str) -> Reply:
     store = live.store if live and live.state.active else None
     if store and live:
         if not rounds.is_pending(live.loop) and re.search("review-loop[ -]run", command):
-            from ..loop import listening  # The runner will open the round, and has no transcript.
+            from ..loop.stop import instructions
 
-            listening.catch_up(store, event)
+            instructions.catch_up(store, event)
         if runner_script.is_ours(store, command, event.cwd):
             runner_script.write(store)  # The plugin may have been updated, or moved, since.
             return Reply(Action.ALLOW_RUNNER, to_author=say("runner-approved"))
     for step in outbound.parse(command):
-        from ..loop import pushing
+        from ..loop.ship import pushing
 
         if objection := pushing.objection(store, event, step):
             return _deny(objection)
@@ -70,15 +70,15 @@ def plan(event: Event) -> Reply:
     is_wanted = live.loop.settings.review_plans or live.loop.session.plan_first
     if not (is_wanted and live.state.active and live.state.session_id == event.session):
         return Reply()
-    from ..loop import listening
+    from ..loop.stop import instructions
 
-    listening.catch_up(live.store, event)
+    instructions.catch_up(live.store, event)
     return review_plan(live.store, event.tool.text, by_message=False)
 
 
 def review_plan(store: Store, text: str, by_message: bool) -> Reply:
     """In every host the hook itself waits for the model: the author can run nothing meanwhile."""
-    from ..loop import planning
+    from ..loop.run import planning
     from ..system import login_shell
 
     deadline.extend_for_review()

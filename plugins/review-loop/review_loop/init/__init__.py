@@ -8,14 +8,15 @@ from .. import browser
 from ..core.codec import digest
 from ..core.settings import Check, Setup
 from ..core.vocabulary import SETTINGS, Executor
-from ..loop import configure, decisions
-from ..parse.options import Options
-from ..parse.settings import Layer
-from ..system import files, settings_file, trust
-from ..system.project import Project
-from ..system.workspace import Command
+from ..git.project import Project
+from ..loop.record import decisions
+from ..settings import configure, settings_file, trust
+from ..settings.options import Options
+from ..settings.parsing import Layer
+from ..system import files
 from ..text.messages import say
 from ..text.safe import visible
+from ..workspace import Command
 from . import formatting, wording
 from .survey import Survey
 from .trials import Result, Trials, opened

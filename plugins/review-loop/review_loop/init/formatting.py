@@ -7,8 +7,8 @@ import os
 import shlex
 
 from ..core.vocabulary import SETTINGS
-from ..parse.settings import Layer
-from ..system.workspace import Command
+from ..settings.parsing import Layer
+from ..workspace import Command
 from .trials import Trials
 
 SECONDS = 15

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..parse.settings import Layer
-from ..system.workspace import Command
+from ..settings.parsing import Layer
 from ..text.messages import say
 from ..text.safe import some
+from ..workspace import Command
 from . import choice, ci, local, preview, services, usual, wording
 from .commands import Kind, Proposal
 from .sources import upward

@@ -7,21 +7,20 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, Optional
 
+from .. import secrets
+from ..change.site import Site
 from ..core.loop import Loop, Task
 from ..core.settings import Setup
 from ..core.trees import Scope, Snapshot
 from ..core.vocabulary import Source
-from ..loop import create
-from ..parse import layers
-from ..parse.settings import Layer
-from ..round import workspaces
-from ..round.site import Site
-from ..system import secrets
-from ..system.git import objects, trees
-from ..system.git.command import names
-from ..system.project import Project
-from ..system.workspace import Command, NoResult
+from ..git import objects, trees
+from ..git.command import names
+from ..git.project import Project
+from ..loop.start import create
+from ..settings import layers
+from ..settings.parsing import Layer
 from ..text.messages import say
+from ..workspace import Command, NoResult, workspaces
 from .sources import Sources, folder_of
 
 UNTIDY_SECONDS = 15

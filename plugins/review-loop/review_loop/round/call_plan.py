@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Optional
 
+from ..change import file_diffs, guidance, view
+from ..change.site import Site
 from ..core import agenda, checks, globs, jobs, ledger, triage
 from ..core.answers import Claim
 from ..core.codec import digest
@@ -24,11 +26,10 @@ from ..core.vocabulary import (
     Executor,
     RoundKind,
 )
-from ..parse import lenses
-from ..system.git import trees
-from ..text.secrets import mask_command
-from . import change, guidance, prompts, view
-from .site import Site
+from ..git import trees
+from ..secrets.masking import mask_command
+from ..settings import lenses
+from . import prompts
 
 
 class PlannedCall(NamedTuple):
@@ -53,7 +54,7 @@ class CallPlan:
         self._loop = loop
         self._round = round = loop.rounds[-1]
         with trees.blobs(site.git) as blobs:
-            self.change = change.since(site, blobs, loop, round.since, round.snapshot)
+            self.change = file_diffs.since(site, blobs, loop, round.since, round.snapshot)
             rules = guidance.rules(blobs, loop)
             pasted = [diff.path for diff in self.change.diffs]
             self._nextjs = guidance.in_nextjs_apps(blobs, round.snapshot.tree, pasted)

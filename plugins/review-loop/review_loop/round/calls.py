@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from ..change.site import Site, Step
 from ..core import ledger
 from ..core.codec import digest
 from ..core.loop import Loop
 from ..core.observations import Call, PageVisit
 from ..core.vocabulary import SECOND_LOOK, Depth
-from ..system.history import History
-from ..system.reviewers import driver
+from ..reviewers import driver
+from ..store.history import History
 from ..text.messages import say
 from . import pages
 from .call_plan import PlannedCall
 from .reviewer_call import Caller, Question, described
-from .site import Site, Step
 
 _OUTSIDE_THE_BUDGET = (SECOND_LOOK, ledger.MERGE)
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..change.anchoring import lines_of
+from ..change.site import Site
 from ..core import anchors
 from ..core.loop import Loop
 from ..core.observations import Dismissal
-from ..system.git import trees
-from ..system.history import History
-from .anchoring import lines_of
-from .site import Site
+from ..git import trees
+from ..store.history import History
 
 
 def in_force(site: Site, loop: Loop, files: Iterable[str | None]) -> list[Dismissal]:

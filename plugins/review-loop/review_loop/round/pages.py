@@ -8,16 +8,15 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..change.change_secrets import Secrets
+from ..change.site import Site, Step
 from ..core import checks
 from ..core.loop import Loop
 from ..core.observations import CheckRun, Observation, PageVisit
 from ..core.settings import Check
 from ..core.vocabulary import Executor, Outcome
-from ..system.workspace import NoResult
 from ..text.messages import Refusal, say
-from . import workspaces
-from .secrets import Secrets
-from .site import Site, Step
+from ..workspace import NoResult, workspaces
 
 if TYPE_CHECKING:
     from ..browser import Preview

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..change import change_secrets, guidance
+from ..change.site import Site
 from ..core import ledger, plans
 from ..core.answers import Anchor, Claim
 from ..core.codec import digest
 from ..core.loop import Loop
 from ..core.observations import Call, Plan
 from ..core.vocabulary import PLAN_REVIEW, Status
-from ..system.git import trees
-from ..system.workspace.scratch import scratch
+from ..git import trees
 from ..text.messages import section
-from . import guidance, prompts, secrets
+from ..workspace.scratch import scratch
+from . import prompts
 from .call_plan import PlannedCall
 from .calls import make
 from .reviewer_call import Caller, Room
-from .site import Site
 
 
 def calls(site: Site, loop: Loop) -> list[Call]:
@@ -38,7 +39,7 @@ def calls(site: Site, loop: Loop) -> list[Call]:
     )
     with scratch(site.project.root) as private:
         room = Room(site.project.root, private.folder)
-        caller = Caller(site, loop.settings, room, secrets.of(site, loop), _about_the_plan)
+        caller = Caller(site, loop.settings, room, change_secrets.of(site, loop), _about_the_plan)
         return list(make(site, loop, caller, [planned]))
 
 

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from ..change import ignore_rules, view
+from ..change.anchoring import Anchoring
+from ..change.change_secrets import Secrets
+from ..change.site import Site
 from ..core import agenda, blocking, checks, entry, ledger, merging, transitions
 from ..core.answers import Failure
 from ..core.loop import Loop
 from ..core.observations import Call, Note, PageVisit
 from ..core.vocabulary import CHANGE_LENS, Depth
+from ..store.record import Record
 from ..text.messages import say
-from . import calls, dismissals, ignore_rules, reading, rooms, view, workspaces
-from .anchoring import Anchoring
+from ..workspace import workspaces
+from . import calls, dismissals, reading, rooms
 from .call_plan import CallPlan, PlannedCall
-from .record import Record
 from .reviewer_call import Caller
-from .secrets import Secrets
-from .site import Site
 
 
 class Review:

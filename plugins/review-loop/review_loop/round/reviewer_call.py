@@ -6,18 +6,17 @@ import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from ..change.site import Site, Step
 from ..core.answers import Answer, Claim, Failure, Usage
 from ..core.observations import Call
 from ..core.settings import Reviewer, Settings
 from ..core.vocabulary import Cause
-from ..parse import answers
-from ..system.reviewers import driver
-from ..system.reviewers.interface import Request, Response
-from ..system.workspace.tree import Tree
+from ..reviewers import answers, driver
+from ..reviewers.interface import Request, Response
+from ..secrets.masking import MASK, Secrets
 from ..text.messages import Refusal, say, section
 from ..text.safe import one_line
-from ..text.secrets import MASK, Secrets
-from .site import Site, Step
+from ..workspace.tree import Tree
 
 _FALL_BACK_ON = (
     Cause.QUOTA,

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
+from ..change.site import Site
 from ..core.loop import Loop
 from ..core.vocabulary import AGENT_SETTINGS
-from ..system.git import trees
-from . import workspaces
+from ..git import trees
+from ..workspace import workspaces
 from .reviewer_call import Room
-from .site import Site
 
 
 def prepare(site: Site, loop: Loop, private: str) -> Room:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+from ..change.change_secrets import Secrets
+from ..change.site import Site, Step
 from ..core import agenda, evidence
 from ..core.loop import Loop
 from ..core.observations import Note, Observation, Script, ScriptRun
 from ..core.trees import Snapshot
 from ..system import cores
-from ..system.workspace import Command, NoResult
 from ..text.messages import Refusal, say
 from ..text.safe import tail
-from . import pages, workspaces
-from .secrets import Secrets
-from .site import Site, Step
+from ..workspace import Command, NoResult, workspaces
+from . import pages
 
 TIMEOUT = 60
 MAX_OUTPUT = 1500

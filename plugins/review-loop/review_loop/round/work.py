@@ -7,20 +7,22 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from ..change import change_secrets, view
+from ..change.site import Site, Step
 from ..checks.running import Checks
 from ..core import blocking, carried, checks, transitions
 from ..core.answers import Failure
 from ..core.loop import Loop
 from ..core.observations import CheckRun, Observation, PageVisit, ScriptRun
 from ..core.vocabulary import Executor, RoundKind, Timing
+from ..git import objects
+from ..store.record import Record
 from ..system import processes
-from ..system.git import objects
-from ..system.workspace.scratch import scratch
 from ..text.messages import say
-from . import pages, scripts, secrets, view, workspaces
-from .record import Record
+from ..workspace import workspaces
+from ..workspace.scratch import scratch
+from . import pages, scripts
 from .review import Review
-from .site import Site, Step
 
 MAX_SCRIPT_WAVES = 3  # This tree, a script's own tree, and then the older ones.
 
@@ -36,7 +38,7 @@ class Work:
     def __init__(self, site: Site, record: Record) -> None:
         self._site = site
         self._record = record
-        self._secrets = secrets.of(site, record.current())
+        self._secrets = change_secrets.of(site, record.current())
 
     def whole_round(self) -> Result:
         with workspaces.sharing(self._site) as self._site:

@@ -1,1 +1,1 @@
-"""All that touches this machine: files, processes, git, workspaces, reviewers, the history."""
+"""Files, locks and processes."""

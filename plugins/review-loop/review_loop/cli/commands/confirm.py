@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...loop import decisions
+from ...loop.record import decisions
 from ..main import Invocation, Printed
 
 

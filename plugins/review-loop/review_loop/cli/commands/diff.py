@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
+from ...change import view
 from ...core import rounds
-from ...loop import lookup
-from ...round import view
-from ...system.git import changes, trees
+from ...git import changes, trees
+from ...loop.record import lookup
 from ...text.messages import Refusal
 from ...text.safe import clean, one_line
 from ..main import Invocation, Printed

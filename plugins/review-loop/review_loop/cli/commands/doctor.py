@@ -8,26 +8,28 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ... import workspace
+from ...change.site import Site
 from ...core.loop import Loop, Task
 from ...core.settings import Check, Reviewer, Setup
 from ...core.trees import Scope, Snapshot
 from ...core.vocabulary import DEFAULT_HOST, MANIFEST, Executor, HostName, Program, Word
+from ...git.command import Git
+from ...git.project import Project
 from ...hosts import host_named
-from ...loop import configure, runner_script
-from ...parse.options import Options
-from ...render import headline
-from ...render.blocks import Block, Heading, Table
-from ...round import workspaces
-from ...round.site import Site
-from ...system import files, release, workspace
-from ...system.git.command import Git
-from ...system.history import History
-from ...system.project import Project
-from ...system.reviewers import driver
-from ...system.reviewers.interface import inquire
-from ...system.workspace import Backend
+from ...loop.run import runner_script
+from ...report import headline
+from ...report.blocks import Block, Heading, Table
+from ...reviewers import driver
+from ...reviewers.interface import inquire
+from ...settings import configure
+from ...settings.options import Options
+from ...store import release
+from ...store.history import History
+from ...system import files
 from ...text.messages import Refusal, say
 from ...text.safe import one_line, some
+from ...workspace import Backend, workspaces
 from .. import output
 from ..main import Invocation, Printed
 

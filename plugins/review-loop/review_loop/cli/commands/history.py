@@ -5,8 +5,8 @@ from __future__ import annotations
 from ...core import ledger, rounds
 from ...core.loop import Loop
 from ...core.verdict import verdict, verification
-from ...render.blocks import Block, Table, Text
-from ...system.history import History
+from ...report.blocks import Block, Table, Text
+from ...store.history import History
 from ...text.messages import say
 from ...text.safe import clean, one_line
 from .. import output

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from ...loop import decisions
-from ...loop.store import Store
-from ...system import state_file, switch
+from ...loop.record import decisions
+from ...loop.record.store import Store
+from ...settings import switch
+from ...store import state_file
 from ...text.messages import say
 from ..main import Invocation, Printed
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 
-from ...loop import configure, create, installs
-from ...system import roots, switch
+from ...git import roots
+from ...loop.always_on import installs
+from ...loop.start import create
+from ...settings import configure, switch
 from ...text.messages import say
 from ...text.safe import some
 from ..main import Invocation, Printed

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ... import secrets
 from ...core import blocking, ledger, replies, rounds
 from ...core.loop import Loop
 from ...core.vocabulary import Status
-from ...loop import decisions, lookup
-from ...system import secrets
+from ...loop.record import decisions, lookup
 from ...text.messages import Refusal, say, speak_to_terminal
 from ...text.safe import clean, one_line, some
 from ..main import Invocation, Printed

@@ -6,8 +6,9 @@ import sys
 
 from ...core.verdict import exit_code
 from ...github import pull_request
-from ...loop import one_run, planning, recall, series
-from ...parse.options import Options
+from ...loop.run import one_run, planning, subjects
+from ...loop.ship import pr_ledger
+from ...settings.options import Options
 from ...system import files
 from ...text.messages import Refusal, say
 from ...text.safe import clean, decode_saved, no_workflow_commands
@@ -22,17 +23,17 @@ def run(invocation: Invocation) -> Printed:
     _check_options(given)
     if given.has("plan"):
         text = _plan_in(given.get("plan"))
-        loop = one_run.of_plan(series.prepare(project, given, None), text)
+        loop = one_run.of_plan(subjects.prepare(project, given, None), text)
         return output.of_loop(loop, given.get("format"), exit_code(loop))
 
     pull = None
     if given.has("pr"):
         pull = pull_request.numbered(project.root, given.get("pr").lstrip("#"))
-    loop = one_run.of_change(series.prepare(project, given, pull), pull)
+    loop = one_run.of_change(subjects.prepare(project, given, pull), pull)
     code = exit_code(loop)
     if pull and given.has("post"):
         try:
-            told = recall.post(project, loop, pull, given.get("only"))
+            told = pr_ledger.post(project, loop, pull, given.get("only"))
         except Refusal as refusal:
             told = say("not-posted", error=refusal)
             code = code or USAGE_ERROR
@@ -44,7 +45,7 @@ def _check_options(given: Options) -> None:
     for option, needed in (("post", "pr"), ("only", "post")):
         if given.has(option) and not given.has(needed):
             raise Refusal("option-needs-option", name=option, needed=needed)
-    series.name_of(given)
+    subjects.subject_of(given)
 
 
 def _plan_in(path: str) -> str:

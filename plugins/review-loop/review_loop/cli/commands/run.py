@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import sys
 
+from ... import report
 from ...core import blocking, rounds
 from ...core.loop import Loop
 from ...core.vocabulary import Progress
-from ...loop import announce, runner
-from ...loop.store import Store
-from ...render import handoff, report
-from ...system import files, release, state_file
+from ...loop.record.store import Store
+from ...loop.run import runner
+from ...loop.start import announce
+from ...report import handoff
+from ...store import release, state_file
+from ...system import files
 from ...text.messages import Refusal, say, speak_for, speak_to_terminal
 from ...text.safe import clean
 from .. import output

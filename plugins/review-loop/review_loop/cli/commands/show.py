@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from ... import report
 from ...core.loop import Loop
-from ...loop import decisions, lookup
-from ...render import document, report
+from ...loop.record import decisions, lookup
+from ...report import document
 from ...text.messages import Refusal, say
 from ...text.safe import one_line, some
 from .. import output

@@ -5,8 +5,9 @@ from __future__ import annotations
 import sys
 
 from ...core.loop import Session
-from ...loop import announce, create, prompt_file, runner_script
-from ...loop.start import start
+from ...loop.run import prompt_file, runner_script
+from ...loop.start import announce, create
+from ...loop.start.command import start
 from ...text.messages import Refusal, say, speak_to_terminal
 from ...text.safe import decode_saved
 from .. import output

@@ -11,8 +11,8 @@ from ...core.loop import Loop
 from ...core.observations import Call, CheckRun, ScriptRun
 from ...core.verdict import verdict
 from ...core.vocabulary import Disposition, Evidence, IntroducedBy, Status
-from ...render.blocks import Block, Heading, Table, Text
-from ...system.history import History
+from ...report.blocks import Block, Heading, Table, Text
+from ...store.history import History
 from ...text.messages import say
 from ...text.safe import clean
 from .. import output

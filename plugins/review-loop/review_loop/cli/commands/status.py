@@ -5,18 +5,19 @@ from __future__ import annotations
 import sys
 from contextlib import suppress
 
+from ... import report
 from ...core import blocking, rounds
 from ...core.loop import Loop
 from ...core.verdict import verdict
 from ...core.vocabulary import STATE
-from ...loop import lookup
-from ...loop.store import Store
-from ...parse import state
-from ...parse.state import State
-from ...render import last_message, report
-from ...render.blocks import Block, Heading, Text
-from ...system import state_file, switch
-from ...system.project import Project
+from ...git.project import Project
+from ...loop.record import lookup
+from ...loop.record.store import Store
+from ...report import last_message
+from ...report.blocks import Block, Heading, Text
+from ...settings import switch
+from ...store import state, state_file
+from ...store.state import State
 from ...text.messages import Refusal, say
 from ...text.safe import clean, one_line
 from .. import output
@@ -30,7 +31,7 @@ def run(invocation: Invocation) -> Printed:
     form = given.get("format")
     live = _live_state(project)
     if given.has("follow") and live:
-        from ...loop import progress, runner
+        from ...loop.run import progress, runner
 
         display = progress.Display(sys.stderr if form else sys.stdout)
         runner.follow(Store(project, live.review_id), display)

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from ...parse import replies
 from ...system import files
+from ...text import replies
 from ...text.messages import say
 from ..interface import Activity, Conversation, Event, Typed, seconds
 from . import prompts

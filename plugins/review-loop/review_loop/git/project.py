@@ -1,0 +1,114 @@
+"""A person's project: its root, the names of our files in it, and our private store."""
+
+import json
+import os
+import time
+from contextlib import AbstractContextManager, suppress
+from typing import NamedTuple
+
+from ..core.codec import digest
+from ..core.vocabulary import LOG, OWN_FOLDER
+from ..system import files
+from .command import Git
+
+MAX_LOG_BYTES = 1024 * 1024
+# What `skills add` puts into a project: a copy or a link for each agent, and its own record.
+INSTALLED_SKILL = (
+    "**/.claude/skills/review-loop",
+    "**/.agents/skills/review-loop",
+    "/skills-lock.json",
+)
+
+
+def instant(offset: float = 0) -> str:
+    """To the millisecond, as a host's transcript is."""
+    seconds, part = divmod(time.time() + offset, 1)
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(part * 1000):03}Z"
+
+
+def timestamp() -> str:
+    return instant().partition(".")[0] + "Z"
+
+
+def own_patterns(reviews_dir: str) -> tuple[str, ...]:
+    """Our files, which are no part of a change, as patterns that both git and `globs` read."""
+    return (*_written_patterns(reviews_dir), *INSTALLED_SKILL)
+
+
+def _written_patterns(reviews_dir: str) -> tuple[str, ...]:
+    """The files that we write, with their drafts."""
+    folder = "".join(f"[{c}]" if c in "*?[{" else c for c in reviews_dir + "/").removeprefix("./")
+    stamp = "[0-9]" * 8 + "-" + "[0-9]" * 6
+    return (f"/{OWN_FOLDER}/review-loop[.-]*", f"/{folder}review-{stamp}-*.md*")
+
+
+def state_path(*names: str) -> str:
+    """Below the person's own folder for state."""
+    return files.user_path("XDG_STATE_HOME", ".local/state", *names)
+
+
+def session_pointer(session: str) -> str:
+    """Names the root of a session's loop. It outlives a state file that someone removes."""
+    return state_path("sessions", session)
+
+
+class Project(NamedTuple):
+    root: str
+    git_dir: str = ""  # Empty outside git, as are the rest.
+    common_dir: str = ""
+    head: str = ""  # As it was when the project was located.
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.root, name)
+
+    def store(self, *names: str) -> str:
+        if self.git_dir:
+            return os.path.join(self.common_dir, "review-loop", *names)
+        return state_path("projects", digest(self.root)[:16], *names)
+
+    def make_store(self) -> None:
+        """For the person's eyes alone: it holds their code, their tasks and their commands."""
+        os.makedirs(self.store(), 0o700, exist_ok=True)
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Held by whoever changes this worktree's loop."""
+        self.make_store()
+        return files.locked(self.store("locks", digest(self.root)[:16]))
+
+    def tracks(self, name: str) -> bool:
+        return bool(self.git_dir and Git(self.root).maybe("ls-files", "--", name))
+
+    def ignores(self, name: str) -> bool:
+        return bool(self.git_dir and Git(self.root).maybe("check-ignore", "--", name))
+
+    def _local_ignores_path(self) -> str:
+        return os.path.realpath(os.path.join(self.common_dir, "info", "exclude"))
+
+    def local_ignores(self) -> str:
+        """The text of git's info/exclude, which no tree holds."""
+        if not self.git_dir:
+            return ""
+        return os.fsdecode(files.read(self._local_ignores_path()) or b"")
+
+    def hide_own_files(self, reviews_dir: str) -> None:
+        text = self.local_ignores()
+        # An installed skill stays in sight, since a team may want to commit it.
+        missing = [line for line in _written_patterns(reviews_dir) if line not in text.splitlines()]
+        if not (self.git_dir and missing):
+            return
+        if text and not text.endswith("\n"):
+            missing.insert(0, "")
+        with suppress(OSError):  # They are left out of the change all the same.
+            os.makedirs(os.path.dirname(self._local_ignores_path()), exist_ok=True)
+            files.append(self._local_ignores_path(), "\n".join(missing) + "\n")
+
+    def log(self, event: str, **fields: object) -> None:
+        """Best effort: a log that cannot be written stops nothing."""
+        path = self.path(LOG)
+        with suppress(OSError):
+            if not files.is_inside(path, self.root):
+                return
+            files.append(path, json.dumps({"ts": timestamp(), "event": event, **fields}) + "\n")
+            if os.path.getsize(path) > MAX_LOG_BYTES:
+                newer = files.read(path, MAX_LOG_BYTES // 2, from_end=True) or b""
+                files.write(path, os.fsdecode(newer.partition(b"\n")[2]))

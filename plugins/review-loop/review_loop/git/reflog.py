@@ -1,0 +1,76 @@
+"""What git's logs of HEAD and of the stash say has been done in a worktree."""
+
+import os
+from typing import NamedTuple
+
+from ..core.trees import Head
+from ..system import files
+from .command import Git
+from .project import Project
+
+MAX_ENTRIES = 500
+MAX_STASHES = 20
+_COMMITS = ("commit", "cherry-pick", "revert", "am")
+_REPLAYS = ("(pick)", "(squash)", "(fixup)", "(reword)", "(edit)", "(continue)")
+
+
+class Step(NamedTuple):
+    line: str  # As `Head.last_move` has it.
+    commit: str
+    at: int
+    subject: str
+
+    @property
+    def action(self) -> str:
+        return self.subject.partition(":")[0]
+
+    @property
+    def makes_commit(self) -> bool:
+        return self.action.startswith(_COMMITS) or self.action.endswith(_REPLAYS)
+
+    @property
+    def leaves_work(self) -> bool:
+        """A stash is logged as a reset to HEAD, and leaves nothing."""
+        return self.action in ("checkout", "reset") and self.subject != "reset: moving to HEAD"
+
+
+def steps(project: Project) -> list[Step]:
+    """Newest first."""
+    asked = ("log", "-g", "--date=unix", "--format=%H %gd %gs", f"-{MAX_ENTRIES}")
+    found = []
+    for line in Git(project.root).maybe(*asked).splitlines() if project.git_dir else ():
+        commit, entry, subject = [*line.split(" ", 2), ""][:3]
+        found.append(Step(line, commit, int(entry.rstrip("}").rpartition("{")[2]), subject))
+    return found
+
+
+def since(project: Project, head: Head) -> list[Step]:
+    """Newest first. The same move can be made twice in a second, so the oldest match counts."""
+    found = steps(project)
+    matches = [index for index, step in enumerate(found) if step.line == head.last_move]
+    return found[: matches[-1]] if matches else found
+
+
+def may_have_grown(project: Project, at_ns: int) -> bool:
+    """It spares a stop the question to git. A reftable repository has no such file."""
+    path = os.path.join(project.git_dir, "logs", "HEAD")
+    return not os.path.exists(path) or os.stat(path).st_mtime_ns >= at_ns - 1_000_000_000
+
+
+def stashes(project: Project) -> tuple[str, ...]:
+    """Their commits, newest first."""
+    if not project.git_dir:
+        return ()
+    if os.path.isdir(os.path.join(project.common_dir, "reftable")):
+        listed = Git(project.root).maybe("log", "-g", "--format=%H", "refs/stash").split()
+        return tuple(listed[:MAX_STASHES])
+    log = files.read(os.path.join(project.common_dir, "logs", "refs", "stash")) or b""
+    return tuple(line.split()[1].decode() for line in log.splitlines()[::-1][:MAX_STASHES])
+
+
+def before_rebase(project: Project) -> str:
+    """The commit from which a rebase that is still in progress set out."""
+    for folder in ("rebase-merge", "rebase-apply") if project.git_dir else ():
+        if commit := files.read(os.path.join(project.git_dir, folder, "orig-head")):
+            return commit.decode().strip()
+    return ""

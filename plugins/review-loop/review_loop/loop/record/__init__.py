@@ -1,0 +1,1 @@
+"""A loop's stored record, its ending, and the blockers that outlive it."""

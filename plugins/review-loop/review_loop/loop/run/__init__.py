@@ -1,0 +1,1 @@
+"""Running a round: for the runner, or for one `review`."""

@@ -1,0 +1,128 @@
+"""Works one run of `review-loop review`, from its opening to its place in the history."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from ...change import view
+from ...core import blocking, coverage, ledger, machine, plans, replies, rounds, transitions
+from ...core.loop import Loop
+from ...core.machine import Move, Stop
+from ...core.observations import ANY_CONTENT, ByProduct
+from ...core.trees import Snapshot, View
+from ...core.vocabulary import Due, Situation
+from ...git import changes
+from ...github.pull_request import PullRequest
+from ...store.history import History
+from ...system import files
+from ...text.messages import Refusal
+from ..record import end, memory
+from ..record.store import Store
+from ..ship import pr_ledger
+from . import planning, progress, worker
+from .subjects import Prepared
+
+
+def of_change(prepared: Prepared, pull: PullRequest | None) -> Loop:
+    store = prepared.store
+
+    def work() -> None:
+        if rounds.is_pending(store.current()):
+            with progress.shown_on(sys.stderr) as tell:
+                worker.work(store, tell)
+        if pull:
+            pr_ledger.after_review(store, pull)
+
+    return _one_run(prepared, _open_round, work)
+
+
+def of_plan(prepared: Prepared, text: str) -> Loop:
+    store = prepared.store
+
+    def work() -> None:
+        with progress.shown_on(sys.stderr) as tell:
+            planning.review(store, store.site._replace(tell=tell), text)
+
+    return _one_run(prepared, partial(_with_plan, text=text), work)
+
+
+def _one_run(
+    prepared: Prepared, opened: Callable[[Store, Loop, Loop | None], Loop], work: Callable[[], None]
+) -> Loop:
+    """However the work goes, its record ends up in the history."""
+    store = prepared.store
+    os.makedirs(store.path(), exist_ok=True)
+    lock = files.try_lock(store.runner_lock, patience=0.5)
+    if lock is None:
+        raise Refusal("review-running")
+    try:
+        with store.project.lock():
+            # A record in the store is from a run that was killed, and holds its finished calls.
+            loop = store.save(opened(store, prepared.today, store.load() or prepared.earlier))
+            History(store.project).save(loop)
+        try:
+            work()
+        finally:
+            with store.project.lock():
+                loop = end.finish(store, store.current(), Situation.SETTLED)
+        return loop
+    finally:
+        os.close(lock)
+
+
+def _with_plan(store: Store, today: Loop, earlier: Loop | None, text: str) -> Loop:
+    """The plan stands where a tree would, and the working tree is what it is judged against."""
+    loop = transitions.carry_on(today, earlier) if earlier else today
+    tree = store.site.working_tree(loop).tree
+    # A dismissal of a finding about a plan has no code to lapse with.
+    intact = tuple(claim.anchor.code for claim in ledger.claims_to_watch(loop))
+    now = View(Snapshot(tree, key=plans.key_of(text)), (loop.subject.name,), intact=intact)
+    return transitions.see(loop, loop.root, now)
+
+
+def _open_round(store: Store, today: Loop, earlier: Loop | None) -> Loop:
+    """Nothing is opened where the same question about the same tree has its answer."""
+    loop = today
+    if earlier:
+        loop = transitions.carry_on(today, earlier)
+        if _asks_more(today, earlier):
+            loop = transitions.owe_whole_review(loop)
+    here = None
+    if not loop.scope.target or _prints_to_a_file():
+        here = store.site.working_tree(loop)
+        loop = transitions.observe(loop, _our_own_output(store, loop, here))
+    loop = memory.recall(store, view.refreshed(store.site, loop, here))
+    if not loop.now.files and not blocking.ids(loop):
+        return loop
+    if replies.unheard(loop) and loop.rounds:
+        loop = transitions.owe(loop, loop.bounds.due or Due.NEXT)
+    moved, rule = machine.decide(loop, Stop())
+    return moved if rule.move in (Move.REVIEW, Move.CHECK) else loop
+
+
+def _asks_more(today: Loop, earlier: Loop) -> bool:
+    if today.settings.max_calls > earlier.settings.max_calls and coverage.left_out(earlier):
+        return True
+    return pr_ledger.question(today) != pr_ledger.question(earlier)
+
+
+def _prints_to_a_file() -> bool:
+    return any(map(os.path.isfile, (1, 2)))
+
+
+def _our_own_output(store: Store, loop: Loop, here: Snapshot) -> list[ByProduct]:
+    """In `review-loop review > out.txt`, that file is no part of the change."""
+    if not _prints_to_a_file():
+        return []
+    streams = [os.fstat(stream) for stream in (1, 2)]
+    found = []
+    for entry in changes.entries(store.git, loop.scope.base, here):
+        with suppress(OSError):
+            info = os.lstat(store.project.path(entry.path))
+            if not entry.old_blob and any(os.path.samestat(info, each) for each in streams):
+                found.append(ByProduct(entry.path, ANY_CONTENT))
+    return found

@@ -1,0 +1,1 @@
+"""The author has stopped. `reaction.react` is the way in."""

@@ -1,1 +1,0 @@
-"""Text in, values out. Pure, but for package data."""

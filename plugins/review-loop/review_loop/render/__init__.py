@@ -1,1 +1,0 @@
-"""Values in, text out. Pure, but for package data."""

@@ -1,0 +1,41 @@
+"""Why a call to Codex failed, by Codex's own words."""
+
+from __future__ import annotations
+
+import re
+
+from ..core.answers import Failure
+from ..core.vocabulary import Cause, Program
+from ..system.processes import Finished
+from . import interface
+
+# The first that fits decides, and the signs that all reviewers share come after these.
+_SIGNS = (
+    (Cause.UNREACHABLE, r"status:? 407|proxy authentication"),
+    (Cause.POLICY, r"(disallowed|not allowed) by requirements|requirements do not allow"),
+    (Cause.POLICY, r"is not in the allowed set"),
+    (Cause.REFUSED, r"flagged (for|as)|cyber.?(security risk|policy)|for safety reasons"),
+    (Cause.QUOTA, r"out of credits|spend cap|upgrade to plus"),
+    (Cause.OUTAGE, r"at capacity|unexpected status 5\d\d"),
+    (Cause.BAD_EFFORT, r"reasoning.effort|'(none|minimal|xhigh|max|ultra)' is not supported"),
+)
+# Codex warns, and goes on with the managed value. With the first, a model could approve the
+# reviewer's requests to leave the sandbox. With the second, nearly every command is refused.
+_UNFIT_TO_REVIEW = r"`approvals_reviewer` is disallowed|required value UnlessTrusted"
+
+
+def failure(finished: Finished, message: str = "") -> Failure:
+    lines = [line for line in finished.err.split("\n") if not re.match(r"\S+ +INFO ", line)]
+    shared = interface.failure(Program.CODEX, finished._replace(err="\n".join(lines)), message)
+    if shared.cause is Cause.TIMEOUT:
+        return shared
+    for cause, sign in _SIGNS:
+        if re.search(sign, message or shared.detail, re.IGNORECASE):
+            return shared._replace(cause=cause)
+    return shared
+
+
+def rules_out_a_review(warnings: list[str]) -> bool:
+    """Where `approval_policy=never` holds, nothing is ever up for approval."""
+    said = "\n".join(warnings)
+    return "`approval_policy` is disallowed" in said and bool(re.search(_UNFIT_TO_REVIEW, said))
