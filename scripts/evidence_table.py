@@ -13,7 +13,7 @@ from support.machine import CHECKOUT, Machine
 from support.sample_projects import PROJECTS, RIGHT, observe
 from support.workspaces import NO_RESULT
 
-PAGE = CHECKOUT / "docs/evidence.md"
+PAGE = CHECKOUT / "docs/testing.md"
 BEGIN, END = "<!-- make evidence: begin -->", "<!-- make evidence: end -->"
 HEAD = [
     "| Project | Back end | With the bug | Starting tree | After the fix | The bug's tree again |",

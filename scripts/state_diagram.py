@@ -1,4 +1,4 @@
-"""`make docs`: draws the state table into docs/loop.md, between its two markers."""
+"""`make docs`: draws the state table into docs/architecture.md, between its two markers."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 from review_loop.core.machine import TABLE, Move
 from review_loop.core.vocabulary import Situation as S
 
-PAGE = Path(__file__).resolve().parents[1] / "docs/loop.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/architecture.md"
 BEGIN, END = "<!-- make docs: begin -->\n", "<!-- make docs: end -->\n"
 OUTCOMES = {
     Move.WAIT: "The author stops, and the loop stays armed",

@@ -24,10 +24,10 @@ PNG = base64.b64decode(
 _CALLER = """import json, sys
 sys.path.insert(0, sys.argv[1])
 from review_loop.core.settings import Reviewer
-from review_loop.system.git.command import Git
-from review_loop.system.reviewers import codex
-from review_loop.system.reviewers.interface import Request
-from review_loop.system.workspace import Tree
+from review_loop.git.command import Git
+from review_loop.reviewers import codex
+from review_loop.reviewers.interface import Request
+from review_loop.workspace import Tree
 
 asked = json.load(sys.stdin)
 root, trees = asked["root"], asked["trees"]

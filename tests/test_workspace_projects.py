@@ -1,4 +1,4 @@
-"""Some rows of the table in docs/evidence.md. They need scripts/setup/workspaces.sh."""
+"""Some rows of the table in docs/testing.md. They need scripts/setup/workspaces.sh."""
 
 import shlex
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the sample projects' tools into .tools/workspaces/. Usage: workspaces.sh [all]
-#   all  also what only the table in docs/evidence.md needs: FastAPI, Django, PostgreSQL, Jest, tsx
+#   all  also what only the table in docs/testing.md needs: FastAPI, Django, PostgreSQL, Jest, tsx
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 tools=$PWD/.tools/workspaces

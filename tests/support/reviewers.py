@@ -23,8 +23,8 @@ import json, os, sys
 sys.path.insert(0, sys.argv[1])
 from review_loop.core.settings import Reviewer
 from review_loop.core.vocabulary import Program
-from review_loop.system.reviewers import driver
-from review_loop.system.reviewers.interface import Request
+from review_loop.reviewers import driver
+from review_loop.reviewers.interface import Request
 
 given, told = json.load(sys.stdin), []
 reviewer = Reviewer(Program(given["program"]), given["model"], given["effort"])

@@ -4,12 +4,11 @@ import os
 from typing import NamedTuple
 
 from ..core.trees import Head
+from . import reflog
 from .command import Git
 from .project import Project
 
-_REFLOG = ("log", "-g", "--date=unix", "--format=%H %gd %gs")
-_MAKES_A_COMMIT = ("commit", "cherry-pick", "revert", "am")
-_REPLAYS = ("(pick)", "(squash)", "(fixup)", "(reword)", "(edit)", "(continue)")
+MAX_REMOTE_UPDATES = 200
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
@@ -19,21 +18,12 @@ class Arrivals(NamedTuple):
     is_tangled: bool = False  # Their work and the author's cannot be told apart.
 
 
-class _Moves(NamedTuple):
-    """What HEAD's reflog says."""
-
-    has_any: bool
-    made_here: set[str]
-    known_before: set[str]
-    switched_to: str
-
-
 def current(project: Project) -> Head:
     if not project.git_dir:
         return Head()
-    with Git(project.root).started(*_REFLOG, "-1") as reflog:
+    with Git(project.root).started(*reflog.LOG, "-1") as log:
         name = branch(project)
-        last_move = os.fsdecode(reflog.communicate()[0]).partition("\n")[0]
+        last_move = os.fsdecode(log.communicate()[0]).partition("\n")[0]
     return Head(project.head, name, _merging(project), last_move)
 
 
@@ -65,15 +55,19 @@ def arrivals(project: Project, start: Head, started_at: str) -> Arrivals:
     if project.head == start.commit and merging in ("", start.merging):
         return Arrivals()
     git = Git(project.root)
-    moves = _moves(git, start)
-    if not (moves.has_any or merging):
+    moves = reflog.since(project, start)
+    made_here = {step.commit for step in moves if step.makes_commit}
+    known_before = {step.commit for step in reflog.steps(project)[len(moves) :]}
+    if not (moves or merging):
         return Arrivals()  # With no reflog there is no telling.
-    if _left_for_another_branch(git, project, start, moves):
-        return Arrivals(is_tangled=True)
+    switched_to = next((step.commit for step in moves if step.action == "checkout"), "")
+    if start.commit and switched_to not in ("", *made_here) and branch(project) != start.branch:
+        if git.maybe("rev-list", "-1", start.commit, f"^{switched_to}"):
+            return Arrivals(is_tangled=True)  # That branch lacks commits which the start had.
 
     gained = [project.head, *filter(None, [merging])]
     gained += [f"^{commit}" for commit in (start.commit, start.merging) if commit]
-    own = moves.made_here | (_new_and_local(git, gained, started_at) - moves.known_before)
+    own = made_here | (_new_and_local(project, gained, started_at) - known_before)
     theirs: dict[str, list[str]] = {}
     for line in git.text("rev-list", "--parents", *gained).splitlines():
         commit, *parents = line.split()
@@ -86,46 +80,13 @@ def arrivals(project: Project, start: Head, started_at: str) -> Arrivals:
     return Arrivals(tuple(sorted(set(theirs) - below_theirs)), len(theirs))
 
 
-def _moves(git: Git, start: Head) -> _Moves:
-    entries = git.maybe(*_REFLOG, "-2000").splitlines()
-    since_start = len(entries)
-    for index, entry in enumerate(entries):
-        # The oldest match: the same move may have been made again within the same second.
-        if start.last_move and entry.startswith(start.last_move):
-            since_start = index
-    made_here = set()
-    switched_to = ""
-    for entry in entries[:since_start]:
-        commit, _, subject = [*entry.split(" ", 2), ""][:3]
-        action = subject.partition(":")[0]
-        if action.startswith(_MAKES_A_COMMIT) or action.endswith(_REPLAYS):
-            made_here.add(commit)
-        elif action == "checkout":
-            switched_to = switched_to or commit
-    known_before = {entry.partition(" ")[0] for entry in entries[since_start:]}
-    return _Moves(since_start > 0, made_here, known_before, switched_to)
-
-
-def _left_for_another_branch(git: Git, project: Project, start: Head, moves: _Moves) -> bool:
-    """One that lacks commits that the start had."""
-    if not start.commit or moves.switched_to in ("", *moves.made_here):
-        return False
-    if branch(project) == start.branch:
-        return False
-    return bool(git.maybe("rev-list", "-1", start.commit, f"^{moves.switched_to}"))
-
-
-def _new_and_local(git: Git, gained: list[str], started_at: str) -> set[str]:
+def _new_and_local(project: Project, gained: list[str], started_at: str) -> set[str]:
     """Commits since the start that no fetch brought: merges, and a subagent's own work."""
-    since = f"--since={started_at}"
+    git, since = Git(project.root), f"--since={started_at}"
     local = set(git.maybe("rev-list", since, *gained, "--not", "--remotes").split())
-    pushed, fetched = [], []
-    for line in git.maybe("log", "-g", "-200", "--format=%H %gs", "--remotes").splitlines():
-        commit, _, subject = line.partition(" ")
-        if subject == "update by push":
-            pushed.append(commit)
-        else:
-            fetched.append(f"^{commit}")
+    updates = reflog.steps(project, "--remotes")[:MAX_REMOTE_UPDATES]
+    pushed = [step.commit for step in updates if step.is_push]
+    fetched = [f"^{step.commit}" for step in updates if not step.is_push]
     if pushed:
         local.update(git.maybe("rev-list", since, *pushed, *fetched).split())
     return local

@@ -8,7 +8,8 @@ from ..system import files
 from .command import Git
 from .project import Project
 
-MAX_ENTRIES = 500
+LOG = ("log", "-g", "--date=unix", "--format=%H %gd %gs")
+MAX_ENTRIES = 2000
 MAX_STASHES = 20
 _COMMITS = ("commit", "cherry-pick", "revert", "am")
 _REPLAYS = ("(pick)", "(squash)", "(fixup)", "(reword)", "(edit)", "(continue)")
@@ -17,6 +18,7 @@ _REPLAYS = ("(pick)", "(squash)", "(fixup)", "(reword)", "(edit)", "(continue)")
 class Step(NamedTuple):
     line: str  # As `Head.last_move` has it.
     commit: str
+    ref: str
     at: int
     subject: str
 
@@ -29,18 +31,23 @@ class Step(NamedTuple):
         return self.action.startswith(_COMMITS) or self.action.endswith(_REPLAYS)
 
     @property
+    def is_push(self) -> bool:
+        return self.subject == "update by push"
+
+    @property
     def leaves_work(self) -> bool:
         """A stash is logged as a reset to HEAD, and leaves nothing."""
         return self.action in ("checkout", "reset") and self.subject != "reset: moving to HEAD"
 
 
-def steps(project: Project) -> list[Step]:
-    """Newest first."""
-    asked = ("log", "-g", "--date=unix", "--format=%H %gd %gs", f"-{MAX_ENTRIES}")
+def steps(project: Project, of: str = "HEAD") -> list[Step]:
+    """Returns the log of HEAD, or with `--remotes` those of the remote branches, newest first."""
+    asked = (*LOG, f"-{MAX_ENTRIES}", of, "--")
     found = []
     for line in Git(project.root).maybe(*asked).splitlines() if project.git_dir else ():
         commit, entry, subject = [*line.split(" ", 2), ""][:3]
-        found.append(Step(line, commit, int(entry.rstrip("}").rpartition("{")[2]), subject))
+        ref, _, at = entry.rstrip("}").rpartition("@{")
+        found.append(Step(line, commit, ref, int(at), subject))
     return found
 
 

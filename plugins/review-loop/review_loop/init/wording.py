@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from ..checks import outcome
+from ..core.vocabulary import Outcome
 from ..text.messages import say
 from ..text.safe import one_line, some
 from .trials import Result
@@ -23,6 +25,11 @@ def of(result: Result) -> str:
         return say("trial-not-installed", failure=_failure(result.output))
     if result.code:
         return say("trial-fails", seconds=seconds, failure=_failure(result.output))
+    judged = outcome.judge(outcome.Evidence("", 0, result.output))
+    if judged.outcome is not Outcome.PASS:
+        return say("trial-no-result", cause=judged.cause)
+    if judged.tests:
+        return say("trial-passes-tests", count=judged.tests, seconds=seconds)
     return say("trial-passes", seconds=seconds)
 
 

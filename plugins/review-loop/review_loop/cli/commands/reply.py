@@ -21,7 +21,7 @@ def run(invocation: Invocation) -> Printed:
     if len(text) > replies.MAX_CHARACTERS:
         raise Refusal("reply-too-long", most=replies.MAX_CHARACTERS)
 
-    store, loop = lookup.find(project, given.get("id"))
+    store, loop = lookup.find(project, given.get("id"), name.rstrip(":,"))
     if loop.session.by_hand and not invocation.host:
         speak_to_terminal(by_hand=True)
     with project.lock():

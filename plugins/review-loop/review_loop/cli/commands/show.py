@@ -18,7 +18,7 @@ def run(invocation: Invocation) -> Printed:
     project, given = invocation.project, invocation.given
     word = "".join(given.words)
     names_a_finding = bool(re.fullmatch(r"(?i)rev-?[0-9]+", word))
-    store, loop = lookup.find(project, given.get("id") or ("" if names_a_finding else word))
+    store, loop = lookup.find(project, given.get("id") or ("" if names_a_finding else word), word)
     if not loop.ending and loop.root == project.root and not store.is_running():
         loop = store.refreshed(loop)  # One that has ended is shown as it was then.
     if names_a_finding:

@@ -10,8 +10,9 @@ from ...core import rounds
 from ...core.loop import Loop
 from ...core.observations import Note
 from ...core.trees import Snapshot
-from ...git import objects
+from ...git import objects, reflog
 from ...git.command import Git
+from ...git.project import Project
 from ...text.messages import say
 from ...text.safe import some
 from ..record.store import Store
@@ -39,7 +40,7 @@ def notes(store: Store, loop: Loop) -> list[Note]:
     if objects.is_outside_git(store.git):
         return []  # The task made the repository, whose commits our snapshots cannot be set beside.
     found = []
-    pushed = _pushed_since(project.root, loop.task.listening_since)
+    pushed = _pushed_since(project, loop.task.listening_since)
     for ref, commit in pushed.items():
         if files := differing(store, loop, commit):
             found.append(say("pushed-differs", ref=ref, files=some(files, 3)))
@@ -49,14 +50,11 @@ def notes(store: Store, loop: Loop) -> list[Note]:
     return [Note(text, is_urgent=True) for text in found]
 
 
-def _pushed_since(root: str, instant: str) -> dict[str, str]:
+def _pushed_since(project: Project, instant: str) -> dict[str, str]:
     """The last commit that was pushed from here to each remote branch."""
     since = calendar.timegm(time.strptime(instant[:19], "%Y-%m-%dT%H:%M:%S"))
     pushed: dict[str, str] = {}
-    reflog = Git(root).maybe("log", "-g", "-50", "--date=unix", "--format=%H %gd %gs", "--remotes")
-    for line in reflog.splitlines():
-        commit, entry, subject = [*line.split(" ", 2), ""][:3]
-        ref, _, at = entry.rstrip("}").rpartition("@{")
-        if subject == "update by push" and int(at) >= since:
-            pushed.setdefault(ref, commit)
+    for step in reflog.steps(project, "--remotes"):
+        if step.is_push and step.at >= since:
+            pushed.setdefault(step.ref, step.commit)
     return pushed
