@@ -1,4 +1,4 @@
-"""`make evidence`: runs `tests || exit 42` on small real projects, and writes the table.
+"""`make evidence`: runs scripts and probes on small real projects, and writes the table.
 
 Given the names of some projects, it only prints their rows.
 """
@@ -10,14 +10,14 @@ import sys
 from contextlib import closing
 
 from support.machine import CHECKOUT, Machine
-from support.sample_projects import PROJECTS, RIGHT, observe
+from support.sample_projects import PROJECTS, RIGHT, observe, reaches
 from support.workspaces import NO_RESULT
 
 PAGE = CHECKOUT / "docs/testing.md"
 BEGIN, END = "<!-- make evidence: begin -->", "<!-- make evidence: end -->"
 HEAD = [
-    "| Project | Back end | With the bug | Starting tree | After the fix | The bug's tree again |",
-    "|---|---|---|---|---|---|",
+    "| Project | Back end | Bug | Start | Fix | Bug again | Tested change | Untested change |",
+    "|---|---|---|---|---|---|---|---|",
 ]
 WRONG = " WRONG"
 
@@ -26,6 +26,7 @@ def rows_of(name: str) -> list[str]:
     project = PROJECTS[name]
     with closing(Machine()) as m:
         _, runs = observe(m, project)
+        reports = {backend: reaches(m, project, backend) for backend in runs}
     rows = []
     for backend, found in runs.items():
         may_give_none = backend == "copy" and project.needs_a_socket
@@ -34,6 +35,12 @@ def rows_of(name: str) -> list[str]:
             cell = str(run.code)
             if run.code != right and not (may_give_none and run.code == NO_RESULT):
                 print(f"{name}, {backend}: {cell}: {run.out[-1000:]}", file=sys.stderr)
+                cell += WRONG
+            cells.append(cell)
+        for report, right_reach in zip(reports[backend], ("shown", "missed")):
+            cell = report["reach"]
+            if cell != right_reach and not (may_give_none and cell == "unknown"):
+                print(f"{name}, {backend}: {report['headline']}", file=sys.stderr)
                 cell += WRONG
             cells.append(cell)
         rows.append(f"| {' | '.join(cells)} |")

@@ -15,12 +15,12 @@ from review_loop.settings import layers, lenses, parsing
 from review_loop.store import state
 from review_loop.text import schema
 from support.answers import BUGGY
-from support.machine import CHECKOUT, NPM, RUNNER, TOOLS
+from support.machine import CHECKOUT, RUNNER, TOOLS
 from support.model import Say, bash, steps, write
 from support.scripts import work_and_review
 
 README, DOCS = CHECKOUT / "README.md", CHECKOUT / "docs"
-PAGES = [README, CHECKOUT / "AGENTS.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [*sorted(CHECKOUT.glob("*.md")), *sorted(DOCS.glob("*.md"))]
 
 
 def blocks(language, *pages):
@@ -28,14 +28,12 @@ def blocks(language, *pages):
     return [block for page in pages for block in re.findall(fence, page.read_text())]
 
 
-# The tests of Codex as the author run its block.
-AS_PLUGIN, _IN_CODEX, TRYING, AS_SKILL, AS_COMMAND = blocks("sh", README)
+# Other files run the blocks for Codex, for the skill and for a loop by hand.
+AS_PLUGIN, TRYING, _IN_CODEX, _AS_SKILL, AS_COMMAND, _BY_HAND = blocks("sh", README)
 
 
-@pytest.mark.parametrize("commands", [AS_PLUGIN, AS_SKILL], ids=["plugin", "skill"])
-def test_the_readmes_install_gives_a_working_loop(m, commands):
-    m.stand_in("npx", f'[ "$1" = skills ] && shift && exec {NPM}/skills/bin/cli.mjs "$@"')
-    m.run("bash", "-ec", commands, cwd=m.clone_of_the_product())
+def test_the_readmes_install_gives_a_working_loop(m):
+    m.run("bash", "-ec", AS_PLUGIN, cwd=m.clone_of_the_product())
     m.commit({"Makefile": "test:\n\tpython3 -c 'import shop'\n"})
     assert "make test" in m.claude("/review-loop:init").told_person
     told = m.claude("/review-loop add a mean", *work_and_review(m)).told_person
@@ -107,3 +105,9 @@ def test_each_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in [heading.replace(" ", "-") for heading in headings]
+
+
+def test_the_manual_for_users_stays_short():
+    for_contributors = {"architecture.md", "performance.md", "testing.md"}
+    pages = [README, *(page for page in DOCS.glob("*.md") if page.name not in for_contributors)]
+    assert sum(len(page.read_text().split()) for page in pages) <= 9000

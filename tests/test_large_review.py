@@ -7,7 +7,7 @@ import pytest
 from support import large_review
 from support.answers import lens_of
 from support.large_review import ADVICE, DEFECTS, FILES
-from support.machine import OLDEST_PYTHON, Machine
+from support.machine import CHECKOUT, OLDEST_PYTHON, Machine
 from support.screen import Screen
 
 BLOCKERS = [defect for defect in DEFECTS if defect.severity in ("critical", "high")]
@@ -96,6 +96,9 @@ def test_review_ends_on_one_screen_with_the_worst_first_the_verdict_and_the_next
     assert max(map(len, last)) <= 80 and last[last.index(index[12]) - 1] == "Not blocking:"
     ending = " ".join(last[last.index(index[-1]) :])
     assert "Changes needed" in ending and "/review-loop --continue --id" in ending
+
+    shown = (CHECKOUT / "README.md").read_text()
+    assert "\n".join(last[last.index("Blocking:") : -2]) in shown
 
     piped = m.cli("review", code=1).stdout
     assert len([line for line in piped.split("\n") if line.startswith("REV-")]) == len(DEFECTS)

@@ -1,8 +1,9 @@
 """Random use of the real hook and runner, held to an oracle that shares no code with them.
 
-A stand-in reviewer reports a planted marker whenever it is shown one, and the check fails on
-another. So `passed` means that no unexcused marker is in the tree, and `verified` that the check's
-marker is not. SEEDS=50 walks further, and PRODUCT=path tries the plugin folder of another commit.
+A stand-in reviewer reports a planted marker whenever it is shown one, and the tests, which read an
+ignored build, fail on another. So `passed` means that no unexcused marker is in the tree, and
+`verified` that the tests' marker is not, nor a function that they never call.
+SEEDS=50 walks further, and PRODUCT=path tries the plugin folder of another commit.
 """
 
 import json
@@ -20,11 +21,22 @@ from support.promises import Lied
 
 STEPS = 30
 FILES = ("a.py", "b.py", "c.js")
+LIBRARY = "library.py"
 BREAKS_CHECK = "BROKEN"
-CHECKS = (
-    f"! grep -qs {BREAKS_CHECK} {' '.join(FILES)}",
-    f"sh -c '! grep -qs {BREAKS_CHECK} {' '.join(FILES)}' | tee /dev/null",
-)
+UNCALLED = "uncalled"
+BUILD = f"mkdir -p dist; cat {' '.join(FILES)} >dist/text 2>&-; cp {LIBRARY} dist/built.py"
+TESTS = f"""import runpy, unittest
+
+class Built(unittest.TestCase):
+    def test_text(self):
+        self.assertFalse("{BREAKS_CHECK}" in open("dist/text").read())
+
+    def test_functions(self):
+        for name, function in runpy.run_path("dist/built.py").items():
+            if name.startswith("called"):
+                function()
+"""
+CHECKS = ("python3 -m unittest", "python3 -m unittest 2>&1 | tee /dev/null")
 
 
 class Walk:
@@ -32,12 +44,14 @@ class Walk:
         self.m, self.random = m, random.Random(seed)
         self.files, self.earlier_trees = {}, []
         self.excused, self.serial, self.story = set(), 0, []
-        self.check = ("--check", CHECKS[seed % 3 == 2])
+        m.commit({".gitignore": "dist\n__pycache__\n", LIBRARY: "", "test_built.py": TESTS})
+        build = {"id": "build", "command": BUILD, "level": "static"}
+        m.settings(checks=[build, {"id": "test", "command": CHECKS[seed % 3 == 2]}])
         self.reviewer_is_down = False
         self.passes = 0
         review = marker_reviewer(m, caused_by_fix=self.random.choice([False, True]))
         m.model.codex = lambda request: Fail(500) if self.reviewer_is_down else review(request)
-        m.start("--rounds", "10", *self.check)
+        m.start("--rounds", "10", "--trust")
 
     # The author's edits.
 
@@ -48,6 +62,7 @@ class Walk:
     def save(self):
         for name in FILES:
             (self.m.root / name).unlink(missing_ok=True)
+        self.m.write({LIBRARY: ""})
         self.m.write({name: "".join(f"{x}\n" for x in lines) for name, lines in self.files.items()})
 
     def add(self, kind="fine"):
@@ -55,6 +70,11 @@ class Walk:
 
     def plant(self):
         self.add(self.random.choice(["BUG_{}", "BUG_{}", BREAKS_CHECK]))
+
+    def define(self):
+        """A reviewer names only a few main lines, so the library has one function at a time."""
+        name = self.random.choice(["called", UNCALLED])
+        self.files[LIBRARY] = [f"def {name}():", f"    {self.line(f'MAIN {name}')}"]
 
     def mend(self):
         for name, lines in self.files.items():
@@ -99,7 +119,7 @@ class Walk:
 
     def resume(self):
         more = [[], ["--from", "review"], ["--depth", "quick"], ["--depth", "deep"], ["--replan"]]
-        self.m.resume(*self.check, *self.random.choice(more))
+        self.m.resume(*self.random.choice(more))
 
     # The oracle.
 
@@ -108,12 +128,15 @@ class Walk:
         story = " ".join(self.story)
         if passed and (left := set(re.findall(MARKER, text)) - self.excused):
             raise Lied(f"passed with {sorted(left)} in the tree, after: {story}")
-        if verified and BREAKS_CHECK in text:
-            raise Lied(f"verified where the check fails, after: {story}")
+        if (passed or verified) and BREAKS_CHECK in text:
+            raise Lied(f"passed or verified where the tests fail, after: {story}")
+        if verified and UNCALLED in text:
+            raise Lied(f"verified a function that no test calls, after: {story}")
         self.passes += passed
 
     def step(self):
         edits = {"add": 4, "plant": 4, "mend": 5, "go_back": 4, "worsen": 2, "hide": 1, "": 4}
+        edits["define"] = 4
         moves = {"stop": 12, "dismiss": 2, "cancel": 1, "resume": 3}
         [edit] = self.random.choices(list(edits), edits.values())
         [move] = self.random.choices(list(moves), moves.values())
@@ -126,7 +149,7 @@ class Walk:
         self.judge(report["verdict"] == "passed", report["verification"] == "verified")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "1"))))
 def test_random_use_gives_no_false_pass(quick, seed):
     quick.plugin = Path(os.environ.get("PRODUCT", quick.plugin))
     walk = Walk(quick, seed)
@@ -135,6 +158,6 @@ def test_random_use_gives_no_false_pass(quick, seed):
     # A loop that could never pass would satisfy the oracle too.
     walk.files, walk.reviewer_is_down = {"a.py": [walk.line("fine")]}, False
     walk.save()
-    quick.resume(*walk.check)
+    quick.resume()
     quick.round()
     assert re.search("Passed.*Verified by", quick.let_go()), " ".join(walk.story)

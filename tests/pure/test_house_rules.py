@@ -15,15 +15,17 @@ def files_with(pattern, outside):
     return [name for name in found if not name.startswith(outside)]
 
 
-def test_an_agents_name_is_known_only_to_hosts_reviewers_and_the_vocabulary():
-    allowed = ("hosts/", "reviewers/", "core/vocabulary.py")
-    assert files_with(r"(?i)claude|codex|copilot|opencode", allowed) == []
+def test_only_hosts_reviewers_and_the_sandbox_choose_by_an_agents_name():
+    allowed = ("hosts/", "reviewers/", "workspace/", "loop/always_on/installs.py")
+    chooses = r"(?:HostName|Program)\.(?:CLAUDE|CODEX|COPILOT|OPENCODE)"
+    assert files_with(chooses, (*allowed, "core/")) == []
 
 
 def test_only_a_transition_makes_a_changed_loop():
     own_fields = set(Loop._fields) - {"id", "error", "now", "root", "session", "format"}
     pattern = rf"\bloop\._replace\(|\._replace\(\s*(?:{'|'.join(own_fields)})="
-    assert files_with(pattern, ("core/transitions.py", "store/first_format.py")) == []
+    allowed = ("core/transitions.py", "core/ledger_union.py", "store/first_format.py")
+    assert files_with(pattern, allowed) == []
 
 
 def test_only_the_loop_package_saves_a_loop():

@@ -178,11 +178,10 @@ def test_no_ruling_reopens_what_was_dismissed_or_withdrawn(story):
     assert statuses(story) == [("REV-001", "dismissed"), ("REV-002", "withdrawn")]
 
 
-def test_a_dismissal_after_the_ending_leaves_that_verdict_and_counts_from_then(story):
+def test_a_dismissal_after_the_ending_changes_the_verdict(story):
     story.end("rounds_spent")
-    story.dismiss("REV-001")
     assert story.verdict == "needs_human"
-    story.resume()
+    story.dismiss("REV-001")
     assert story.verdict == "passed"
 
 

@@ -60,9 +60,8 @@ def test_the_shell_that_we_ship():
 
 def test_the_shell_that_we_generate():
     """Any string may be shell in a module that can start a program, or that wraps a check."""
-    paths = [PACKAGE / "checks/watching.py"]
-    for package in ("system", "round", "github", "hosts", "loop", "cli", "hooks"):
-        paths += (PACKAGE / package).rglob("*.py")
+    packages = "browser checks cli git github hooks hosts loop reviewers round system workspace"
+    paths = [path for name in packages.split() for path in (PACKAGE / name).rglob("*.py")]
     texts = [("runner", say("runner-script", root="", python="", main="", gone=""))]
     for path in paths:
         for node in ast.walk(ast.parse(path.read_text())):

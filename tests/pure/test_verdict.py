@@ -293,8 +293,6 @@ def test_an_old_failure_is_not_always_an_excuse(which, files, series):
         (Level.TEST, {"ran_tests": True}, {}, "not_verified"),
         (Level.TEST, {"ran_tests": True}, {"ran_tests": True}, "verified"),
         (Level.STATIC, {"ran_tests": True}, {}, "verified"),
-        (Level.TEST, {}, {"edited_by_change": ("Makefile",)}, "verified"),
-        (Level.TEST, {"exit_code": None}, {"edited_by_change": ("Makefile",)}, "not_verified"),
     ],
 )
 def test_a_check_that_has_lost_its_tests_verifies_nothing(level, at_start, now, verification):

@@ -6,7 +6,7 @@ It shares no code with the product, so it can be the oracle for a false pass.
 import json
 import re
 
-from .answers import answer, finding
+from .answers import answer, finding, main_line
 from .promises import Lied
 
 MARKER = r"\b(?:BUG|GRAVE)_\w+"
@@ -27,11 +27,16 @@ def added_lines(prompt):
 
 
 def marker_reviewer(machine, **fields):
-    """`fields` go into each finding. An earlier one is open while its marker is in its file."""
+    """`fields` go into each finding. An earlier one is open while its marker is in its file.
+
+    The main lines that it names are those with the comment `MAIN`.
+    """
 
     def script(request):
-        found = []
+        found, main_lines = [], []
         for path, number, text in added_lines(request.prompt):
+            if "# MAIN" in text:
+                main_lines.append(main_line(path, number, text))
             for marker in re.findall(MARKER, text):
                 severity = "critical" if marker.startswith("GRAVE") else "high"
                 place = {"file": path, "line": number, "quote": text[:200]}
@@ -44,7 +49,7 @@ def marker_reviewer(machine, **fields):
             path = machine.root / earlier["file"]
             is_there = path.exists() and earlier["title"].encode() in path.read_bytes()
             rulings[earlier["id"]] = "open" if is_there else "resolved"
-        return answer(*found, rule=rulings)
+        return answer(*found, rule=rulings, main_lines=main_lines)
 
     return script
 

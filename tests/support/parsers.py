@@ -73,7 +73,7 @@ PARSERS = {
         '<ide_selection>a</ide_selection><pasted_content id="1">/review-loop b',
     ),
     "key files": (
-        lambda raw: (key_files.values(raw), key_files.without_private_keys(raw)),
+        lambda raw: key_files.secrets_in(".env", raw),
         "export A_B='c' # d\n-----BEGIN RSA PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQ==\n",
     ),
     "pushes": (outbound.parse, "cd a && git -C b push -u origin 'c:d'; gh pr create"),

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
+from .answers import answer, main_line
 from .machine import TOOLS
 from .workspaces import NOBODY, Workspaces
 
@@ -318,3 +319,40 @@ def observe(m, project, timeout=60):
     os.utime(m.root / project.source, (written + 1, written + 1))
     try_live_and(bug, 0)
     return {name: Row(*(run.code for run in found)) for name, found in runs.items()}, runs
+
+
+# By suffix: the function that the tests call, and one that they do not, with BODY on its own line.
+_FUNCTIONS = {
+    ".py": "def NAME(n):\n    return BODY\n",
+    ".ts": "export function NAME(n: number) {\n  return BODY;\n}\n",
+    ".mjs": "export function NAME(n) {\n  return BODY;\n}\n",
+    ".js": "exports.NAME = (n) => {\n  return BODY;\n};\n",
+    ".go": "func NAME(n int) int {\n\treturn BODY\n}\n",
+    ".rs": "pub fn NAME(n: i32) -> i32 {\n    BODY\n}\n",
+}
+
+
+def reaches(m, project, backend):
+    """The `reach` of a review whose main line the tests run, and of one whose line they do not."""
+    suffix = Path(project.source).suffix
+    names = ("Double", "Triple") if suffix == ".go" else ("double", "triple")
+    text = "package sums\n" * (suffix == ".go")
+    for name, body in zip(names, (FIX, "n * 3")):
+        text += "\n" + _FUNCTIONS[suffix].replace("NAME", name).replace("BODY", body)
+    # The person's own check needs the build and the database that a workspace is given.
+    check = {"id": "test", "command": project.tests}
+    if "services" in project.provisions:
+        check["executor"] = "sandbox"
+    elif project.provisions:
+        check["command"] = f"{project.provisions['prepare']} && {project.tests}"
+    become(m, project, START)
+    m.settings(checks=[check], **project.provisions)
+    m.write({project.source: text})
+    found = []
+    for body in (FIX, "n * 3"):
+        [(number, line)] = [each for each in enumerate(text.split("\n"), 1) if body in each[1]]
+        shutil.rmtree(m.root / ".git/review-loop", ignore_errors=True)
+        m.reviewer(answer(main_lines=[main_line(project.source, number, line)]))
+        env = {"REVIEW_LOOP_WORKSPACE": backend}
+        found.append(m.json("review", "--trust", "--depth", "quick", env=env))
+    return found

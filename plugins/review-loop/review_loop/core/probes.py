@@ -22,10 +22,11 @@ def _answers(loop: Loop) -> list[list[tuple[MainLine, ...] | None]]:
         if call.answer and call.lens in (CHANGE_LENS, REREVIEW):
             by_round.setdefault(call.serial, []).append(call.answer.main_lines)
     found = []
-    for serial in sorted(by_round, reverse=True):
-        found.append(by_round[serial])
-        if loop.rounds[serial - 1].since.tree == loop.scope.base.tree:
-            break
+    for serial, round in reversed(list(enumerate(loop.rounds, 1))):
+        if serial in by_round:
+            found.append(by_round[serial])
+            if round.since.tree == loop.scope.base.tree:
+                break
     return found
 
 

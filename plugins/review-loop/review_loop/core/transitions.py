@@ -11,7 +11,7 @@ from .codec import digest
 from .loop import Bounds, Criterion, Loop, Round, Session, Subject, Task
 from .observations import Call, Observation, Plan, Reply
 from .settings import Check, Setup
-from .trees import Snapshot, Start, View
+from .trees import Scope, Snapshot, Start, View
 from .vocabulary import Cause, Due, Progress, RoundKind, Situation, Stage
 
 if TYPE_CHECKING:
@@ -313,6 +313,15 @@ def outline(loop: Loop, start: Start) -> Loop:
 def become_loop(loop: Loop) -> Loop:
     """The record of a `review` goes on as a loop, which follows the working tree."""
     return loop._replace(subject=Subject(), scope=loop.scope._replace(target=None))
+
+
+def with_observations(loop: Loop, observations: Iterable[Observation]) -> Loop:
+    """Only a merge of two machines' records replaces what was observed."""
+    return loop._replace(observations=tuple(observations))
+
+
+def with_scope(loop: Loop, scope: Scope) -> Loop:
+    return loop._replace(scope=scope)
 
 
 def take_up_posted(today: Loop, posted: PostedLedger) -> Loop:

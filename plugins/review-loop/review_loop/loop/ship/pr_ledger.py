@@ -54,7 +54,7 @@ def with_posted(
     if not (posted or local):
         return today, None
 
-    earlier = local or today._replace(observations=())
+    earlier = local or transitions.with_observations(today, ())
     earlier, notes = _renumbered(earlier, posted)
     read_with = ledger_union.ids_in(earlier.observations)
     if own and (local is None or posted_ledger.goes_beyond(own, local)):
@@ -68,10 +68,11 @@ def with_posted(
             notes.append(say("ledger-other-history"))
             earlier = transitions.owe_whole_review(earlier)
 
-    joined = _with_others(store, earlier._replace(scope=today.scope), pull, posted)
+    joined = _with_others(store, transitions.with_scope(earlier, today.scope), pull, posted)
     if _needs_a_ruling(joined, read_with):
         joined = transitions.owe_whole_review(joined)
-    return transitions.observe(today, map(Note, notes)), joined._replace(scope=earlier.scope)
+    joined = transitions.with_scope(joined, earlier.scope)
+    return transitions.observe(today, map(Note, notes)), joined
 
 
 def after_review(store: Store, pull: PullRequest) -> None:
@@ -144,7 +145,7 @@ def _renumbered(loop: Loop, posted: list[Posted]) -> tuple[Loop, list[str]]:
     ids = _agreed_ids(loop, posted)[-1]
     notes = [say("renumbered-one", old=old, new=new) for old, new in ids.items() if old != new]
     observations = ledger_union.renamed(posted_ledger.whole(loop), ids).observations
-    return loop._replace(observations=observations), notes and [say("renumbered"), *notes]
+    return transitions.with_observations(loop, observations), notes and [say("renumbered"), *notes]
 
 
 def _with_others(store: Store, loop: Loop, pull: PullRequest, posted: list[Posted]) -> Loop:

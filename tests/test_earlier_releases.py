@@ -1,4 +1,4 @@
-"""What release 0.1 stored opens whole. The files under stored/ were written by it."""
+"""What releases 0.1 and 0.2 stored opens whole. The files under stored/ were written by them."""
 
 import json
 import shutil
@@ -7,12 +7,15 @@ import sqlite3
 import pytest
 
 from review_loop.core.codec import digest
+from support.always_on import Chat
 from support.answers import FIXED, answer
 from support.machine import CHECKOUT
 
 STORED = CHECKOUT / "tests/stored"
 MID_ROUND = STORED / "mid-round"
 ENDED, LIVE = json.loads((MID_ROUND / "reports.json").read_text()).values()
+SECOND = STORED / "second-release"
+REPORTS_OF_SECOND = json.loads((SECOND / "reports.json").read_text())
 # Sentences, which a release may word in another way.
 WORDS = ("headline", "heading", "reason", "labels", "risks")
 
@@ -25,16 +28,29 @@ def restore_history(m, dump):
         db.execute("UPDATE loops SET worktree = ?", [digest(str(m.root))])
 
 
+def restore(m, folder):
+    shutil.rmtree(m.root)
+    m.git("clone", "-qb", "main", folder / "repository.bundle", m.root, cwd=m.top)
+    m.git("remote", "remove", "origin")
+    for name, place in (("store", ".git/review-loop"), ("claude", ".claude"), ("reviews",) * 2):
+        shutil.copytree(folder / name, m.root / place)
+    restore_history(m, folder / "store/history.sql")
+    m.write({".git/info/exclude": ".claude/review-loop*\nreviews/\n"})
+
+
 @pytest.fixture
 def mid_round(m):
     """One loop has ended, with a dismissal. A second was killed while its reviewer worked."""
-    shutil.rmtree(m.root)
-    m.git("clone", "-qb", "main", MID_ROUND / "repository.bundle", m.root, cwd=m.top)
-    for name, place in (("store", ".git/review-loop"), ("claude", ".claude"), ("reviews",) * 2):
-        shutil.copytree(MID_ROUND / name, m.root / place)
-    restore_history(m, MID_ROUND / "store/history.sql")
-    m.write({".git/info/exclude": ".claude/review-loop*\nreviews/\n"})
+    restore(m, MID_ROUND)
     check_out(m, LIVE)
+    return m
+
+
+@pytest.fixture
+def second(m):
+    """Always-on is on. One loop has ended with a blocker and a dismissal, and one is in round 2."""
+    restore(m, SECOND)
+    m.write({"shop.py": FIXED})
     return m
 
 
@@ -94,3 +110,22 @@ def test_a_history_opens_whole_and_takes_new_loops(m):
     assert report["findings"][0]["evidence"] == "fix_proven"
     m.first_round()
     assert len(m.json("history")) == 2 and m.json("show", report["id"]) == report
+
+
+@pytest.mark.parametrize("then", REPORTS_OF_SECOND.values(), ids=REPORTS_OF_SECOND)
+def test_each_report_of_the_second_release_says_what_it_said(second, then):
+    assert differences(second.json("show", then["id"]), then) == []
+
+
+def test_its_loop_is_finished_its_blocker_is_remembered_and_its_switch_is_on(second):
+    m = second
+    m.reviewer(answer(rule={"REV-001": "resolved"}, main_lines=[]))
+    assert "reminder" in m.blocked()
+    m.runner()
+    message = m.let_go()
+    assert "Passed (2 rounds, 1 fixed and proven)" in message and "Verified by test" in message
+    assert "Still open from earlier work: REV-002" in message
+
+    said = Chat(m).does("Explain the rate.", {"tax.py": "# A fifth.\n" + m.read("tax.py")})
+    assert "Needs a human" in said and "Runs its input" in said and "Loses cents" not in said
+    assert len(m.json("history")) == 3
