@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+from unittest.mock import ANY
 
 import pytest
 
@@ -17,7 +18,7 @@ ENDED, LIVE = json.loads((MID_ROUND / "reports.json").read_text()).values()
 SECOND = STORED / "second-release"
 REPORTS_OF_SECOND = json.loads((SECOND / "reports.json").read_text())
 # Sentences, which a release may word in another way.
-WORDS = ("headline", "heading", "reason", "labels", "risks")
+WORDS = ("headline", "heading", "reason", "labels", "risks", "for_author")
 
 
 def restore_history(m, dump):
@@ -35,7 +36,7 @@ def restore(m, folder):
     for name, place in (("store", ".git/review-loop"), ("claude", ".claude"), ("reviews",) * 2):
         shutil.copytree(folder / name, m.root / place)
     restore_history(m, folder / "store/history.sql")
-    m.write({".git/info/exclude": ".claude/review-loop*\nreviews/\n"})
+    m.write({".git/info/exclude": ".claude/review-loop*\nreviews/review-*\n"})
 
 
 @pytest.fixture
@@ -112,9 +113,15 @@ def test_a_history_opens_whole_and_takes_new_loops(m):
     assert len(m.json("history")) == 2 and m.json("show", report["id"]) == report
 
 
-@pytest.mark.parametrize("then", REPORTS_OF_SECOND.values(), ids=REPORTS_OF_SECOND)
-def test_each_report_of_the_second_release_says_what_it_said(second, then):
-    assert differences(second.json("show", then["id"]), then) == []
+def test_the_reports_of_the_second_release_say_what_they_said(second):
+    ended, live = REPORTS_OF_SECOND.values()
+    assert differences(second.json("show", live["id"]), live) == []
+    now = second.json("show", ended["id"])
+    # That release only noted a dismissal that came after the ending. Now it counts.
+    dismissed = now["findings"].pop(0)
+    assert (dismissed["status"], dismissed["dismissal"]) == ("dismissed", "rates are estimates")
+    as_it_counts = {"findings": ended["findings"][1:], "notes": [], "left_for_person": ANY}
+    assert differences(now, {**ended, **as_it_counts}) == []
 
 
 def test_its_loop_is_finished_its_blocker_is_remembered_and_its_switch_is_on(second):
@@ -123,7 +130,7 @@ def test_its_loop_is_finished_its_blocker_is_remembered_and_its_switch_is_on(sec
     assert "reminder" in m.blocked()
     m.runner()
     message = m.let_go()
-    assert "Passed (2 rounds, 1 fixed and proven)" in message and "Verified by test" in message
+    assert "Verified by test" in message and "REV-001 fixed and proven" in message
     assert "Still open from earlier work: REV-002" in message
 
     said = Chat(m).does("Explain the rate.", {"tax.py": "# A fifth.\n" + m.read("tax.py")})

@@ -26,7 +26,7 @@ class Days:
         self.reported, self.dismissed = set(), set()
         self.unread = set()  # The author's lines that no reviewer has read.
         self.unnamed = {}  # Those of which the person has not been told, with worktree and file.
-        self.reviewer_is_down = False
+        self.reviewer_is_down, self.interrupted_in = False, None
         self.review = marker_reviewer(m)
         m.model.codex = self.reviewer
         m.commit({name: "".join(f"{name[0]}_{n} = {n}\n" for n in range(9)) for name in FILES})
@@ -55,7 +55,8 @@ class Days:
         self.chat = Chat(self.m, f"session-{self.number()}")
 
     def own_edit(self):
-        name = self.random.choice(FILES)
+        # After Esc, no record tells the person's edit to a file from the author's own.
+        name = self.random.choice([name for name in FILES if name != self.interrupted_in])
         self.m.write({name: f"persons_{self.number()} = 1\n{self.m.read(name)}"})
 
     def commit(self):
@@ -114,7 +115,7 @@ class Days:
         self.judge(self.chat.finishes("Shall I add tests too?"), name)
 
     def interrupted_task(self):
-        self.edit()
+        self.interrupted_in = self.edit()
         self.chat.presses_escape()
 
     def question(self):
@@ -138,7 +139,7 @@ class Days:
                 self.fail(f"passed a change to {edited}, which holds {sorted(left)}")
         for line, (root, name) in list(self.unnamed.items()):
             if root == self.m.root and line in self.m.read(name):
-                if not re.search("(?i)not (been )?reviewed", said):
+                if not re.search("(?i)not (been )?(reviewed|read)", said):
                     self.fail(f"{line!r} was neither read nor named in {said!r}")
                 del self.unnamed[line]
         if shown := re.findall(r"(?m)^\+persons_\d+", "\n".join(self.m.prompts)):

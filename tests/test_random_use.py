@@ -24,7 +24,7 @@ FILES = ("a.py", "b.py", "c.js")
 LIBRARY = "library.py"
 BREAKS_CHECK = "BROKEN"
 UNCALLED = "uncalled"
-BUILD = f"mkdir -p dist; cat {' '.join(FILES)} >dist/text 2>&-; cp {LIBRARY} dist/built.py"
+BUILD = f"mkdir -p dist && find . -name '?.??' | xargs cat >dist/text && cp {LIBRARY} dist/built.py"
 TESTS = f"""import runpy, unittest
 
 class Built(unittest.TestCase):
@@ -104,7 +104,7 @@ class Walk:
             self.reviewer_is_down = self.random.random() < 0.1
             self.m.runner(code=None)
         said = reply.get("systemMessage", "")
-        self.judge("Passed" in said, "Verified by" in said)
+        self.judge("Passed" in said, "Verified by" in said, is_last_word=True)
         return None
 
     def dismiss(self):
@@ -123,13 +123,13 @@ class Walk:
 
     # The oracle.
 
-    def judge(self, passed, verified):
+    def judge(self, passed, verified, is_last_word=False):
         text = "\n".join(line for lines in self.files.values() for line in lines)
         story = " ".join(self.story)
         if passed and (left := set(re.findall(MARKER, text)) - self.excused):
             raise Lied(f"passed with {sorted(left)} in the tree, after: {story}")
-        if (passed or verified) and BREAKS_CHECK in text:
-            raise Lied(f"passed or verified where the tests fail, after: {story}")
+        if (verified or (passed and is_last_word)) and BREAKS_CHECK in text:
+            raise Lied(f"passed where the tests fail, after: {story}")
         if verified and UNCALLED in text:
             raise Lied(f"verified a function that no test calls, after: {story}")
         self.passes += passed

@@ -126,7 +126,7 @@ def a_rebase_a_question_and_a_dispute(week, m):
     assert "not reviewed yet" in seen
 
     week.new_session()
-    week.hears_nothing("Which branch is this?")
+    assert "not reviewed yet: median.py" in week.says("Which branch is this?", calls=0)
     m.model.codex = by_lens(
         change=answer(EVEN, main_lines=[]),
         rereview=lambda request: answer(earlier=[AGREED] * (DISPUTE in request.text)),
@@ -149,7 +149,7 @@ def the_blocker_is_fixed(week, m):
     fix = week.writes("coupon.py", "def coupon(code):\n    return {'TEN': 10}.get(code, 0)\n")
     assert "Passed" in week.says("Fix REV-001", *fix, *REVIEW, calls=2)
     week.hears_nothing("Commit and push.", bash("git commit -am Fix && git push -u origin HEAD"))
-    assert "no longer" in week.says("/review-loop:off", calls=0)
+    assert "review-loop: off." in week.says("/review-loop:off", calls=0)
     week.hears_nothing("Add a rate.", *week.writes("rate.py", "RATE = 1\n"))
 
 

@@ -64,7 +64,7 @@ class Chat:
     def denial(self, command):
         """Why the hook turns a command back. Empty if it does not."""
         given = {"tool_name": "Bash", "tool_input": {"command": command}}
-        said = self.m.hook("tool", **given, **self.fields)
+        said = self.m.hook("tool", **self.fields, **given)
         assert "systemMessage" not in said, said
         specific = said.get("hookSpecificOutput", {})
         is_denied = specific.get("permissionDecision") == "deny"

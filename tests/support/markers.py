@@ -46,6 +46,8 @@ def marker_reviewer(machine, **fields):
         rulings = {}
         for line in re.findall(r'(?m)^\{"id": "REV-.*', request.prompt):
             earlier = json.loads(line)
+            if "file" not in earlier:
+                continue  # It is listed to be merged, and gets no ruling.
             path = machine.root / earlier["file"]
             is_there = path.exists() and earlier["title"].encode() in path.read_bytes()
             rulings[earlier["id"]] = "open" if is_there else "resolved"

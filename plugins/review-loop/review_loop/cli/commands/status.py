@@ -8,7 +8,6 @@ from contextlib import suppress
 from ... import report
 from ...core import blocking, rounds
 from ...core.loop import Loop
-from ...core.verdict import verdict
 from ...core.vocabulary import STATE
 from ...git.project import Project
 from ...loop.record import lookup
@@ -60,10 +59,7 @@ def run(invocation: Invocation) -> Printed:
         facts["running"] = store.is_running()
         facts["task"] = clean(loop.task.text)
         return output.of_loop(loop, form, 0, **facts)
-    if live:
-        title = _standing(store, loop, live)
-    else:
-        title = say("status-ended", verdict=verdict(as_stored))
+    title = _standing(store, loop, live) if live else say("status-ended")
     return output.of_data(None, [Heading(2, title), *_details(loop, live), *always_on], form)
 
 

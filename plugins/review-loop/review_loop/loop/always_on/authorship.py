@@ -59,6 +59,8 @@ def _known_trees(store: Store, loop: Loop) -> Iterator[str]:
     yield then
     if head != then and git.maybe("merge-base", head, then) == head:
         yield head  # A reset to an earlier commit.
+    if head != then and not loop.start.head.branch:
+        yield _with_rest_of_rebase(store, loop)
     stashes = reflog.stashes(store.project)
     for position, stash in enumerate(loop.bounds.stashes):
         if (position == 0 or stash not in stashes) and git.resolve(stash):
@@ -66,6 +68,18 @@ def _known_trees(store: Store, loop: Loop) -> Iterator[str]:
             applied = trees.merged(git, shared, loop.bounds.armed_tree, stashed) or stashed
             untracked = [(each.path, each.mode, each.blob) for each in _untracked_in(git, stash)]
             yield trees.with_files(git, applied, untracked) if untracked else applied
+
+
+def _with_rest_of_rebase(store: Store, loop: Loop) -> str:
+    """Returns the prompt's tree, with what a rebase that was already under way has replayed."""
+    git, tree = store.git, loop.bounds.armed_tree
+    for step in reversed(reflog.since(store.project, loop.start.head)):
+        if step.action.endswith("(start)"):
+            break  # Another rebase may replay the author's own commits.
+        if step.action.endswith("(pick)"):
+            parent, picked = git.tree_of(f"{step.commit}^"), git.tree_of(step.commit)
+            tree = trees.merged(git, parent, tree, picked) or tree
+    return tree
 
 
 def _new_stashes(store: Store, loop: Loop) -> list[str]:

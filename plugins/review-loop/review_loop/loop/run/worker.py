@@ -25,7 +25,7 @@ from ...store import state_file
 from ...system import files, processes
 from ...text.messages import Refusal, explained, speak_for, speak_to_terminal
 from ...text.safe import one_line
-from ..record import end
+from ..record import end, memory
 from ..record.store import Store
 from . import progress
 from .runner import LEASE, PROGRESS, WATCH
@@ -33,7 +33,7 @@ from .runner import LEASE, PROGRESS, WATCH
 
 def work(store: Store, tell: Tell) -> Loop:
     """The open round, from the tree as it is now to the written report."""
-    store.apply(store.refreshed)
+    store.apply(lambda loop: memory.recall(store, store.refreshed(loop)))
     site = store.site._replace(tell=tell)
     result = Work(site, store).whole_round()
     if store.current().session.ship:
