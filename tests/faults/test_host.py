@@ -58,7 +58,7 @@ def test_esc_then_an_unrelated_prompt(m):
         assert len(m.prompts) == 1
         screen.type("/review-loop --continue")
         screen.wait_for("Passed (1 round)")
-    assert "France" not in m.prompts[1]
+    assert "France" in m.prompts[1]  # Only the reviewer can tell whether it adds to the task.
 
 
 def test_an_hour_of_chat_with_the_loop_armed(m):

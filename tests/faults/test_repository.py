@@ -143,8 +143,9 @@ def test_a_branch_switch_in_mid_loop(m, target):
     m.start()
     m.git("checkout", "-q", target)
     m.commit({"shop.py": BUGGY})
-    message = play_out(m, may_pass=target == "ahead")
-    assert ("1 commit by others" if target == "ahead" else "mixed other commits") in message
+    message = play_out(m, may_pass=True)
+    assert "Passed" in message and ("1 commit by others" in message) == (target == "ahead")
+    assert m.report()["files"] == ["shop.py"]
     assert not any("theirs.py" in prompt for prompt in m.prompts)
 
 
@@ -182,7 +183,10 @@ def test_a_worktree_entered_in_mid_loop(m):
     m.start()
     m.git("worktree", "add", "-q", ".claude/worktrees/new")
     m.write({".claude/worktrees/new/shop.py": BUGGY})
-    assert "Claude is working in" in play_out(m, cwd=".claude/worktrees/new")
+    there = {"cwd": ".claude/worktrees/new"}
+    m.blocked(**there)
+    m.runner(**there)
+    assert "Passed" in m.let_go(**there) and "+def mean" in m.prompts[0]
 
 
 def test_a_worktree_left_and_then_removed_in_mid_loop(m):

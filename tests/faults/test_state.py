@@ -108,9 +108,8 @@ def test_a_read_only_reviews_folder(armed, ordinary_user):
     armed.resume()
     armed.blocked()
     armed.run(*ordinary_user, "bash", ".claude/review-loop-run-codex.sh")
-    assert "passed" in armed.read(armed.report()["report_file"]) and not os.listdir(
-        armed.root / "reviews"
-    )
+    assert "Passed" in armed.read(armed.report()["report_file"])
+    assert not os.listdir(armed.root / "reviews")
 
 
 @pytest.mark.parametrize(

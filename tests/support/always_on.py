@@ -39,7 +39,7 @@ class Chat:
 
     def says(self, prompt):
         self.prompts += 1
-        reply = self.m.hook("prompt", prompt=prompt, **self.fields)
+        reply = self.m.hook("prompt", **self.fields, prompt=prompt)
         self.log("user", prompt)
         return reply
 

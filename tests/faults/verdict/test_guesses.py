@@ -158,10 +158,10 @@ def test_a_task_that_runs_git_init_is_reviewed_whole(m, folder):
 
 
 def test_a_script_runs_as_written_though_a_word_of_it_is_a_password(m):
-    script = "set -- -U postgres; [ ${#2} = 8 ] && [ -e app.py ] && exit 42; exit 0"
+    script = "set -- -U shopuser; [ ${#2} = 8 ] && [ -e app.py ] && exit 42; exit 0"
     m.reviewer(answer(finding(file="app.py", quote="a = 1", reproduction=script)))
-    m.env["POSTGRES_PASSWORD"] = "postgres"
+    m.env["POSTGRES_PASSWORD"] = "shopuser"
     report = review(m, {"app.py": BAD})
     must_not_pass(report)
     assert report["findings"][0]["evidence"] == "reproduced"
-    assert "-U postgres" not in json.dumps(report)
+    assert "-U shopuser" not in json.dumps(report)

@@ -81,7 +81,7 @@ def test_markdown_shows_a_finding_as_it_was_typed(m):
     page = (
         MarkdownIt("commonmark").enable("strikethrough").render(m.read(m.report()["report_file"]))
     )
-    assert page.count(typed.replace("<", "&lt;").replace(">", "&gt;")) == 2
+    assert page.count(typed.replace("<", "&lt;").replace(">", "&gt;")) == 3
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "json", "sarif"])
