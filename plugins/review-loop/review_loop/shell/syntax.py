@@ -34,10 +34,6 @@ class Pipeline(NamedTuple):
     then: str  # What follows it: ";", "&&", "||" or "&".
     is_condition: bool  # It stands after `if`, `while`, `until` or `!`.
 
-    @property
-    def expects_failure(self) -> bool:
-        return self.is_condition or self.then == "||"
-
 
 def parse(command: str) -> list[Pipeline]:
     """The outermost pipelines. This is a reading of the text, and nothing is run by it."""
@@ -51,13 +47,6 @@ def flattened(pipelines: Sequence[Pipeline]) -> list[Pipeline]:
         for step in pipeline.steps:
             found += flattened(step.inner)
         found.append(pipeline)
-    return found
-
-
-def simple_steps(command: str) -> list[Words]:
-    found = []
-    for pipeline in flattened(parse(command)):
-        found += [step.words for step in pipeline.steps if step.words]
     return found
 
 
