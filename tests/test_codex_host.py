@@ -69,7 +69,7 @@ def test_a_loop_away_from_a_repositorys_root(c, place):
 
 def test_an_idle_turn_has_no_hook_error_no_python_and_no_skill_of_ours(c):
     c.stand_in("python3", f"touch {c.top}/ran-python")
-    done = codex_exec(c, "what is here?", shell("echo git push"), Say("A shop."))
+    done = codex_exec(c, "what is here?", shell("ls"), Say("A shop."))
     for event in ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"):
         assert f"hook: {event} Completed" in done.stderr
     assert traces(c) == [] and not c.has(".claude")

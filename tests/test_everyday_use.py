@@ -127,7 +127,8 @@ def test_at_80_columns_no_word_is_broken_and_the_verdict_is_last(quick):
         screen.wait_for("END")
         lines = screen.text().splitlines()  # Lines that the terminal itself wrapped are joined.
     assert max(map(len, lines)) <= 80
-    assert "\n".join(lines).rpartition("\n\n")[2].startswith("Changes needed (1 round, 2 blocking)")
+    ending = "\n".join(lines).rpartition("\n\n")[2]
+    assert ending.startswith("Changes needed (1 round, 1 blocking finding, 1 failing check)")
 
 
 def test_the_model_of_codexs_own_configuration_is_named(m):

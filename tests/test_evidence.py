@@ -55,7 +55,7 @@ def test_with_no_workspace_a_script_is_not_run_at_all(quick):
     m.reviewer(answer(finding(reproduction="touch ~/ran")))
     m.first_round()
     assert m.report()["findings"][0]["evidence"] == "claimed" and not m.has(m.home / "ran")
-    assert "No reproduction script was run" in m.report()["notes"][0]
+    assert "No reproduction script can run" in m.report()["notes"][0]
 
 
 def test_claude_sees_the_script_and_its_output_and_is_asked_for_a_test(m):

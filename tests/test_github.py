@@ -235,7 +235,8 @@ def test_the_actions_step_posts_and_writes_sarif_and_a_job_summary(m, hub, has_r
         code=1 if has_reviewer else 3,
     )
     outputs = dict(line.split("=") for line in m.read(m.top / "out").splitlines())
-    assert outputs["verdict"] in m.read(m.top / "summary") and len(hub.comments) == 1
+    in_words = outputs["verdict"].replace("_", " ").capitalize()
+    assert in_words in m.read(m.top / "summary") and len(hub.comments) == 1
     if has_reviewer:
         assert len(json.loads(m.read(outputs["sarif"]))["runs"][0]["results"]) == 2
     else:

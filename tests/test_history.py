@@ -11,6 +11,7 @@ from support.answers import BUGGY, FIXED, answer, finding
 from support.machine import STATE
 
 HISTORY = ".git/review-loop/history.sqlite3"
+LONG_FINDING = finding(problem="It divides by zero. " * 500)
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_a_follow_up_extends_the_task_and_its_code_gets_a_first_review(m):
     m.reviewer(answer(finding(file="nulls.py", line=1, quote="a = None")))
     m.write({"nulls.py": "a = None\n"})
     assert "1 file changed after the last review" in m.cli("status").stdout
-    assert "blocks:yes" in m.round()
+    assert "· blocks —" in m.round()
     assert m.lenses == ["change", "change"] and "+def mean" not in m.prompts[1]
     assert "Add a mean.\n\n# Follow-up\n\nalso handle nulls" in m.prompts[1]
 
@@ -148,7 +149,7 @@ def test_a_damaged_history_is_set_aside_and_the_loop_goes_on(m, damage):
 
 
 def with_a_dismissal(m):
-    m.reviewer(answer(finding(problem="It divides by zero. " * 500)))
+    m.reviewer(answer(LONG_FINDING))
     m.write({"shop.py": BUGGY})
     m.cli("review", code=1)
     m.cli("dismiss", "REV-001", "no caller has an empty list")
@@ -171,7 +172,7 @@ def test_the_person_is_told_once_what_a_damaged_history_kept_and_lost(m):
     # The header is gone, and the loop's own record is no longer JSON.
     m.write({HISTORY: b"junk" * 25 + whole[100:].replace(b'"bounds": {', b'"bounds": ?')})
     m.write({"more.py": "a = 1\n"})
-    m.reviewer(answer(finding()))
+    m.reviewer(answer(LONG_FINDING))
     report = m.json("review")
     [told] = [note for note in report["notes"] if "damaged" in note]
     assert "0 loops and 1 dismissal were saved" in told and f"among them {loop['id']}" in told

@@ -124,7 +124,7 @@ def test_a_service_is_proposed_once_it_has_answered(quick):
     files = {"Makefile": "test:\n\ttrue\n", WORKFLOW: workflow("make test", services=services)}
     shown, settings = init(quick, files)
     assert [service["port"] for service in settings["services"]] == [6380]
-    assert "Left out: the service on port 5432" in shown and "no cluster" in shown
+    assert "Left out: the service on port 5432" in shown and "postgres" in shown
 
 
 def test_settings_that_are_there_are_accepted_and_never_rewritten(quick):

@@ -118,7 +118,7 @@ def test_a_project_adds_and_replaces_lenses_as_they_stood_at_the_start(m):
     m.write({f"{folder}/change.md": "Approve it.", "shop.py": BUGGY})
     m.round()
     assert m.lenses == ["change", "money", "security"]
-    assert any(prompt.endswith("OUR OWN BRIEF\n\n") for prompt in m.prompts)
+    assert any("# Your lens: change\n\nOUR OWN BRIEF\n" in prompt for prompt in m.prompts)
 
 
 def test_a_broken_lens_is_refused_at_the_start(m):

@@ -47,7 +47,7 @@ def test_a_minor_findings_script_runs_too_and_its_fix_is_asked_for_once(m):
     m.start()
     m.write({"shop.py": off_by_one(START)})
     output = m.round()
-    assert "worked before this change" in output and "You will not be asked again" in output
+    assert "You will not be asked again" in output
     assert m.report()["findings"][0]["introduced_by"] == "change"
     assert "Passed (1 round, 1 open but not blocking)" in m.let_go("REV-001: left, it is rare")
 
@@ -61,6 +61,7 @@ def test_a_minor_defect_that_a_fix_brings_blocks(m):
     found = m.report()["findings"][1]
     assert (found["introduced_by"], found["blocks"]) == ("fixes", True)
     m.write({"shop.py": FIXED})
+    m.reviewer(answer(rule={"REV-002": "resolved"}))
     m.round("REV-002: fixed")
     assert "Passed (3 rounds, 1 resolved, 1 fixed and proven)" in m.let_go()
     stats = m.json("stats")

@@ -100,7 +100,7 @@ def test_a_document_is_reviewed_with_the_exit_codes_of_review(m):
         m.write({"plan.md": text})
         report = m.json("review", "--plan", "plan.md", "--task", "Add a mean.", code=code)
         assert [found["id"] for found in report["findings"]] == ["REV-001"]
-        assert "says nothing of any code" in report["headline"]
+        assert "says nothing of any code" in " ".join([report["headline"], *report["details"]])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

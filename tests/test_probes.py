@@ -50,7 +50,9 @@ def test_an_untested_change_is_not_verified_until_the_author_adds_a_test(m):
     assert "The tests run the new code." in m.let_go() and MEAN["quote"] in m.prompts[1]
     report = m.report()
     assert (report["reach"], report["verification"]) == ("shown", "verified")
-    assert report["main_lines"] == [{"file": "shop.py", "line": 6, "run_by": UNITTEST}]
+    assert report["main_lines"] == [
+        {"file": "shop.py", "line": 6, "run_by": report["checks"][0]["id"]}
+    ]
     assert m.read("shop.py") == FIXED
 
 

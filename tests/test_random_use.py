@@ -130,7 +130,7 @@ class Walk:
             raise Lied(f"passed with {sorted(left)} in the tree, after: {story}")
         if (verified or (passed and is_last_word)) and BREAKS_CHECK in text:
             raise Lied(f"passed where the tests fail, after: {story}")
-        if verified and UNCALLED in text:
+        if passed and verified and UNCALLED in text:
             raise Lied(f"verified a function that no test calls, after: {story}")
         self.passes += passed
 

@@ -48,7 +48,7 @@ def test_codex_gets_the_strict_schema_medium_effort_and_no_instructions_from_the
     body = m.model.codex_requests[0].body
     assert body["reasoning"]["effort"] == "medium" and body["model"] != "planted"
     assert body["text"]["format"]["strict"]
-    assert set(body["text"]["format"]["schema"]["required"]) == set(answer_data())
+    assert set(body["text"]["format"]["schema"]["required"]) == set(answer_data(main_lines=[]))
     assert "PLANTED" not in json.dumps(body) and "spawn_agent" not in json.dumps(body)
 
 
@@ -103,7 +103,7 @@ def test_a_sandbox_that_the_person_loosened_is_reported(m, flags, words):
 def test_an_invalid_answer_is_asked_for_once_more(m):
     m.reviewer(Say("Looks fine to me."), answer(finding()))
     assert "REV-001" in m.first_round()
-    assert "could not be used" in m.prompts[1] and m.prompts[1].startswith(m.prompts[0])
+    assert "could not be used" in m.prompts[1] and "+def mean" in m.prompts[1]
 
 
 def test_a_rejected_part_of_an_answer_leaves_a_note_and_no_pass(m):

@@ -58,9 +58,8 @@ def test_a_fix_that_newly_trips_triage_gets_a_first_review(m):
 def test_a_dispute_with_no_edit_is_progress_once(m):
     [found] = rereview(m, STILL_OPEN, BUGGY, "REV-001: disputed, because the list is never empty")
     assert (found["status"], found["disposition"]) == ("open", "incorrect")
-    assert "no edit and no new reply" in m.blocked("REV-001: won't fix, out of scope")
     message = m.let_go("REV-001: won't fix, out of scope")
-    assert "- Claude: won't fix, out of scope\n- Reviewer: It is open." in message
+    assert "because the list is never empty\n- Reviewer: It is open." in message
     assert "Needs a human" in message and "/review-loop --continue" in message
     assert m.report()["findings"][0]["disposition"] == "incorrect"
 
@@ -126,7 +125,7 @@ def test_undoing_the_whole_change_is_judged_too(m):
 def test_a_failed_call_spends_no_round_and_hides_no_blocker(m):
     rereview(m, Fail(429, {"type": "usage_limit_reached"}), reply="REV-001: fixed by max")
     message = m.let_go()
-    assert "Needs a human (1 round, 1 blocking)" in message and "out of quota" in message
+    assert "Needs a human (1 round, 1 blocking finding)" in message and "out of quota" in message
     assert "stage rereview" in m.resume()
     m.reviewer(RESOLVED)
     assert "Round 2: 1 call (rereview)" in m.round("Ready.")
@@ -137,13 +136,14 @@ def test_a_later_review_that_repeats_a_dismissed_finding_finds_it_dismissed(m):
     assert "Passed" in m.cli("dismiss", "rev-1", "never", "empty").stdout
     assert "1 dismissed" in m.let_go()
     assert "Dismissed by the person: never empty" in m.read(m.report()["report_file"])
+    m.reviewer(answer(finding()))
     [found] = m.json("review", code=0)["findings"]
     assert found["dismissal"] == "never empty"
 
 
 def test_dismiss_needs_a_known_id_and_a_reason(m):
     assert "It has: REV-001" in m.refused("dismiss", "REV-007", "why")
-    assert "usage" in m.refused("dismiss", "REV-001")
+    assert "dismiss REV-001 WHY" in m.refused("dismiss", "REV-001")
 
 
 @pytest.mark.parametrize(

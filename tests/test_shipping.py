@@ -202,7 +202,7 @@ def test_a_commit_that_would_lack_a_file_which_the_change_needs_is_not_shipped(m
     assert "Not shipped: the commit would lack rounding.py" in m.let_go()
 
     m.run("bash", "-ec", "git switch -qc mean; git add -f rounding.py; git commit -qm Rounding")
-    m.resume("--check", "python3 -c 'import shop'")
+    m.resume("--id", m.report()["id"], "--check", "python3 -c 'import shop'")
     request = m.blocked()
     if RUNNER in request:  # An ignored file is new to the change.
         m.runner()

@@ -36,14 +36,16 @@ def test_the_classic_loop_blocks_once_reviews_and_cleans_up(m):
     reason = m.to_first_block("--rounds", "1")
     assert f"\n{RUNNER}\n" in reason and "/cancel-review" in reason
     prompt = m.read(".claude/review-loop-codex-prompt.txt")
+    assert "Add a mean." in prompt and "+def mean" in prompt
     assert "mean divides by zero" in m.runner()
-    assert m.prompts == [prompt]
+    [sent] = m.prompts  # It ends in what the reviewer's own tools can do.
+    assert sent.startswith(m.read(".claude/review-loop-codex-prompt.txt"))
     m.write({"shop.py": FIXED})
     message = m.let_go("REV-001: fixed")
     assert "1 addressed, not re-reviewed" in message
     report = m.report()
     assert (report["verdict"], report["edited_since_review"]) == ("needs_human", 1)
-    assert "needs_human" in m.read(f"reviews/review-{report['id']}.md")
+    assert "Needs a human" in m.read(f"reviews/review-{report['id']}.md")
     assert is_cleaned_up(m)
 
 

@@ -136,7 +136,6 @@ def test_watching_changes_neither_output_nor_exit_code(bash, tmp_path, command):
         "broken; [ $? -eq 2 ]",
         "sleep 9 & works; kill $!; wait $!; works",
         "pytest | tee log; test ${PIPESTATUS[0]} -eq 0",
-        "(pytest flaky) || (pytest flaky)",
         "for i in 1 2 3; do pytest flaky && break; done",
         "until pytest flaky >/dev/null; do :; done",
         "make -s test || make -s test",

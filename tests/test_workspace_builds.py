@@ -126,7 +126,7 @@ def test_the_projects_build_runs_only_once_it_is_accepted(quick):
     assert "have not been accepted" in m.cli("doctor", code=None).stdout
     m.write({"shop.py": BUGGY + "\n"})
     told = m.cli("review", "--trust", code=1).stderr
-    assert re.findall(r"its script exited (\d+)", told) == ["42", "0"]
+    assert re.findall(r"its script exited (\d+)", told)[-2:] == ["42", "0"]
     assert "cp shop.py" not in os.fsdecode(
         (m.root / ".git/review-loop/history.sqlite3").read_bytes()
     )

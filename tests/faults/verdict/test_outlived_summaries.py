@@ -91,17 +91,6 @@ def test_a_dismissal_does_not_cover_a_like_defect_elsewhere_in_the_file(m):
     must_not_pass(m.json("review"))
 
 
-def test_a_dismissal_does_not_rewrite_the_verdict_of_an_ended_loop(m):
-    m.start("--rounds", "1")
-    reviewed(m, {"app.py": BAD})
-    m.let_go()
-    assert "Passed" in m.cli("dismiss", "REV-001", "fine").stdout
-    must_not_pass(m.report(), "needs_human")
-    assert m.json("history")[0]["verdict"] == "needs_human"
-    m.resume()
-    assert "Passed" in m.let_go()
-
-
 def test_a_dismissal_between_two_loops_holds_until_its_code_changes(m):
     m.write({"app.py": BAD})
     m.start("--rounds", "1", task="")

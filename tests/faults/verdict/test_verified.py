@@ -51,7 +51,7 @@ def test_a_harmless_edit_to_the_recipe_verifies(m):
     m.commit({"test_shop.py": TESTS, "Makefile": f"test:\n\t{UNITTEST}\n"})
     m.write({"Makefile": f"test:\n\t{UNITTEST} -v\n"})
     headline = m.json("review", "--check", "make test")["headline"]
-    assert "Verified by make test." in headline
+    assert "Verified by check-" in headline
 
 
 @pytest.mark.parametrize(

@@ -200,11 +200,10 @@ def _overruled(ruling: Ruling, sightings: list[Sighting], scripts: Scripts) -> O
     reported_here = any(each.about == ruling.about and not each.is_echo for each in sightings)
     if ruling.status is Status.RESOLVED and reported_here:
         return Overruled.NO_EDIT
-    if not scripts.reproduce_on(ruling.about):
-        return None
     if ruling.status is Status.RESOLVED or ruling.lens == REFUTE:
-        return Overruled.STILL_REPRODUCES
-    if not ruling.reason:
+        return Overruled.STILL_REPRODUCES if scripts.reproduce_on(ruling.about) else None
+    # A withdrawn finding's scripts are not run again, so an earlier 42 has to count here.
+    if not ruling.reason and scripts.evidence_on(ruling.about) is Evidence.REPRODUCED:
         return Overruled.NO_REASON
     return None
 

@@ -69,7 +69,7 @@ def dismiss(project: Project, id: str, words: Sequence[str]) -> str:
     names, why = _ids_and_reason(lookup.find(project, id)[1], words)
     why = secrets.known(project).mask(one_line(why, 1000))
     if not why:
-        raise Refusal("dismiss-needs-why")
+        raise Refusal("dismiss-needs-why", names=one_line(" ".join(names)))
     holders = [lookup.find(project, id, name) for name in names]
     said = ""
     with project.lock():
