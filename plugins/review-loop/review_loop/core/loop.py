@@ -9,7 +9,7 @@ from typing import NamedTuple, Optional, TypeVar
 from .answers import Failure
 from .observations import Observation
 from .settings import Settings, Setup
-from .trees import Scope, Snapshot, Start, View
+from .trees import Head, Scope, Snapshot, Start, View
 from .vocabulary import DEFAULT_HOST, Due, HostName, Progress, RoundKind, Situation, Word
 
 T = TypeVar("T")
@@ -103,6 +103,7 @@ class Bounds(NamedTuple):
     asked_to_ship: str = ""  # The key of the tree that was to be shipped.
     carries: int = 0
     armed_tree: str = ""  # Under always-on, the tree as the prompt found it.
+    armed_head: Head = Head()  # Where HEAD was at that time.
     stashes: tuple[str, ...] = ()  # The stashes that there were at that time.
     waiting: Optional[Situation] = None  # Why the last stop let the author go, if it did.
 

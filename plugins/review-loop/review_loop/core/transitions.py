@@ -230,7 +230,8 @@ def arm(loop: Loop, session: Session, listening_since: str) -> Loop:
 
 
 def note_tree_at_prompt(loop: Loop, stashes: tuple[str, ...]) -> Loop:
-    return _bounded(loop, loop.bounds._replace(armed_tree=loop.now.snapshot.tree, stashes=stashes))
+    tree, head = loop.now.snapshot.tree, loop.start.head
+    return _bounded(loop, loop.bounds._replace(armed_tree=tree, armed_head=head, stashes=stashes))
 
 
 def take_up_unread(loop: Loop, due: Due | None) -> Loop:

@@ -92,12 +92,12 @@ def test_changes(changes: Sequence[TestChange]) -> str:
 
 
 def review(job: Job, is_everything: bool) -> str:
-    """The diff, and last the lens."""
+    """The diff comes first, since a provider caches the start that all lenses share."""
     text = section("diff" if is_everything else "diff-part", diff=_data(job.part.text, "diff"))
-    if job.name == CHANGE_LENS:
-        text += section("main-lines")
     for lens in job.lenses:
         text += section("lens", name=lens.name, text=lens.text)
+    if job.name == CHANGE_LENS:
+        text += section("main-lines")
     return text
 
 

@@ -104,7 +104,7 @@ def set_aside(store: Store, loop: Loop) -> list[Entry]:
         return []
     commits = _new_stashes(store, loop)
     if reflog.may_have_grown(project, loop.start.at_ns):
-        steps = [step for step in reflog.steps(project) if step.at >= loop.start.at_ns // 10**9]
+        steps = reflog.since(project, loop.bounds.armed_head)
         if any(step.action == "checkout" for step in steps):
             made = {step.commit for step in steps if step.action.startswith("commit")}
             elsewhere = git.maybe("rev-list", "-200", "--branches", "--not", "HEAD").split()
