@@ -1,12 +1,13 @@
 """What a review round has to read: each file's diff, or why it is not pasted whole."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from .. import secrets
 from ..core import coverage, paths
 from ..core.loop import Loop
 from ..core.trees import FileDiff, Skipped, Snapshot
+from ..core.tuples import NamedTuple
 from ..core.vocabulary import SkipReason
 from ..git import changes, rules, trees
 from ..git.changes import Entry

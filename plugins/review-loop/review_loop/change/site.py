@@ -1,10 +1,11 @@
 """Where a round is worked, and how it tells of its progress."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, Optional
+from typing import TYPE_CHECKING, Optional
 
 from ..core.loop import Loop
 from ..core.trees import Snapshot
+from ..core.tuples import NamedTuple
 from ..core.vocabulary import SkipReason, Word
 from ..git import snapshots
 from ..git.command import Git

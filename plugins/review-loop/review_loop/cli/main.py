@@ -5,8 +5,9 @@ import os
 import signal
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, Optional
+from typing import TYPE_CHECKING, Optional
 
+from ..core.tuples import NamedTuple
 from ..core.vocabulary import HostName
 from ..settings import options
 from ..settings.options import Options

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from . import plans
 from .answers import Anchor, Claim
 from .codec import digest
+from .tuples import NamedTuple
 from .vocabulary import Place
 
 CONTEXT = 3

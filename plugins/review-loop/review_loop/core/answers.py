@@ -1,7 +1,8 @@
 """What a reviewer gives back: an answer, or the failure that took its place."""
 
-from typing import NamedTuple, Optional
+from typing import Optional
 
+from .tuples import NamedTuple
 from .vocabulary import (
     DEFAULT_PROGRAM,
     Cause,

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from . import paths, rounds
 from .codec import digest
@@ -10,6 +10,7 @@ from .globs import matches
 from .loop import Loop
 from .observations import CheckRun, Dismissal, Replan
 from .settings import Check
+from .tuples import NamedTuple
 from .vocabulary import Executor, Level, Outcome, Source
 
 IDENTITY = ("command", "executor", "profile", "context", "level")

@@ -1,9 +1,10 @@
 """Where each acceptance criterion stands on the tree in hand."""
 
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from .loop import Criterion, Loop
 from .observations import CriterionRuling, Dismissal
+from .tuples import NamedTuple
 from .vocabulary import CriterionState
 
 # One part of a change that breaks a criterion outweighs another that meets it.

@@ -1,11 +1,11 @@
 """Which calls a first review makes: the change cut into parts, and a lens on each that it fits."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from .globs import matches
 from .settings import Lens, Reviewer, Settings
 from .trees import FileDiff
+from .tuples import NamedTuple
 from .vocabulary import CHANGE_LENS, SECURITY_LENS, UX_LENS, Depth, When
 
 PART_SIZE = 200_000  # Characters: about 55,000 tokens, which leaves a reviewer room to explore.

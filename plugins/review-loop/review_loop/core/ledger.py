@@ -4,13 +4,14 @@ Three things close a finding: the reviewer's ruling, the person, or a proven fix
 has passed over in silence.
 """
 
-from typing import NamedTuple, Optional, Union
+from typing import Optional, Union
 
 from . import evidence, plans, rounds
 from .answers import Claim, Kind, Meaning
 from .evidence import Scripts
 from .loop import Loop
 from .observations import Call, Dismissal, Hearing, Reply, Ruling, Script, ScriptRun, Sighting
+from .tuples import NamedTuple
 from .vocabulary import REFUTE, Evidence, IntroducedBy, Overruled, Place, Status
 
 MERGE = "merge findings"  # The lens of the call that says which findings share a cause.

@@ -4,12 +4,13 @@ It is stored as JSON by field name, so a new field needs a default and none is e
 Named tuples, because importing `dataclasses` alone would take a fifth of the hook's time.
 """
 
-from typing import NamedTuple, Optional, TypeVar
+from typing import Optional, TypeVar
 
 from .answers import Failure
 from .observations import Observation
 from .settings import Settings, Setup
 from .trees import Head, Scope, Snapshot, Start, View
+from .tuples import NamedTuple
 from .vocabulary import DEFAULT_HOST, Due, HostName, Progress, RoundKind, Situation, Word
 
 T = TypeVar("T")

@@ -1,11 +1,11 @@
 """What happens when the author stops: one table, read from the top, and its one use."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from . import agenda, blocking, carried, checks, plans, probes, replies, rounds, transitions
 from .loop import Loop
 from .observations import Reply, Ruling
+from .tuples import NamedTuple
 from .verdict import may_ship
 from .vocabulary import Due, Progress, RoundKind, Word
 from .vocabulary import Situation as S

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple, Optional
+from typing import Optional
 from zlib import crc32
+
+from .tuples import NamedTuple
 
 SHORTEST = 12  # Characters. A shorter line, such as `return x`, is found anywhere.
 MAX_LINES = 4

@@ -4,11 +4,12 @@
 field name, so none is renamed and a new field needs a default.
 """
 
-from typing import NamedTuple, Optional, Union
+from typing import Optional, Union
 
 from .answers import Answer, Claim, Failure, Meaning, ScriptText, Usage
 from .settings import Reviewer
 from .trees import Skipped, Snapshot
+from .tuples import NamedTuple
 from .vocabulary import CiState, Confinement, CriterionState, Outcome, Status, TestChangeKind
 
 ANY_CONTENT = "*"

@@ -4,7 +4,7 @@ It holds the observations from which findings and coverage are derived, and no c
 """
 
 import re
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from . import evidence
 from .answers import Answer, Claim, Failure, ScriptText
@@ -26,6 +26,7 @@ from .observations import (
 )
 from .settings import Reviewer
 from .trees import Snapshot
+from .tuples import NamedTuple
 
 # Not results of checks, which belong to a machine, nor anything else that excuses a file.
 _KINDS = (

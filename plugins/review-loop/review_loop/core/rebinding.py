@@ -1,10 +1,10 @@
 """A loop's checks after a resume: they can grow and tighten, and never shrink or loosen."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from .checks import IDENTITY, identity
 from .settings import Check
+from .tuples import NamedTuple
 from .vocabulary import Inert
 
 

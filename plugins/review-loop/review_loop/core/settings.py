@@ -1,7 +1,8 @@
 """How a change is to be reviewed. All of it is frozen into a loop at its start."""
 
-from typing import Any, NamedTuple, Optional
+from typing import Any, Optional
 
+from .tuples import NamedTuple
 from .vocabulary import (
     DEFAULT_PROGRAM,
     Depth,

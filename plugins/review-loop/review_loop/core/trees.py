@@ -1,7 +1,8 @@
 """What is reviewed: a pair of trees, and what is known of the later one."""
 
-from typing import NamedTuple, Optional
+from typing import Optional
 
+from .tuples import NamedTuple
 from .vocabulary import SkipReason
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from ..core.trees import FileDiff, Skipped, Snapshot
+from ..core.tuples import NamedTuple
 from ..core.vocabulary import SkipReason
 from ..text.messages import Refusal
 from . import diffs

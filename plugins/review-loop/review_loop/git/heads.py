@@ -1,9 +1,9 @@
 """Where HEAD is, and which commits of other people's it has taken in since a loop began."""
 
 import os
-from typing import NamedTuple
 
 from ..core.trees import Head
+from ..core.tuples import NamedTuple
 from . import reflog
 from .command import Git
 from .project import Project

@@ -4,9 +4,9 @@ import json
 import os
 import time
 from contextlib import AbstractContextManager, suppress
-from typing import NamedTuple
 
 from ..core.codec import digest
+from ..core.tuples import NamedTuple
 from ..core.vocabulary import LOG, OWN_FOLDER
 from ..system import files
 from .command import Git

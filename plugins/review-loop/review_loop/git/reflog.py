@@ -1,9 +1,9 @@
 """What git's logs of HEAD and of the stash say has been done in a worktree."""
 
 import os
-from typing import NamedTuple
 
 from ..core.trees import Head
+from ..core.tuples import NamedTuple
 from ..system import files
 from .command import Git
 from .project import Project

@@ -2,9 +2,10 @@
 
 import os
 from contextlib import suppress
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from ..core.loop import Loop, Session
+from ..core.tuples import NamedTuple
 from ..core.vocabulary import STATE
 from ..git.project import Project, session_pointer
 from ..git.roots import locate, upward

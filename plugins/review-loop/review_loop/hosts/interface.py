@@ -1,9 +1,10 @@
 """What every host tells us, and what we may answer."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Optional, Protocol
+from typing import TYPE_CHECKING, Any, Optional, Protocol
 
 from ..core.codec import digest
+from ..core.tuples import NamedTuple
 from ..core.vocabulary import HostName, Program, Word
 
 if TYPE_CHECKING:

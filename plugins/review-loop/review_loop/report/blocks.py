@@ -1,7 +1,9 @@
 """The few shapes that all output is laid out in. `terminal` and `markdown` each draw them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Union
+from typing import Union
+
+from ..core.tuples import NamedTuple
 
 
 class Heading(NamedTuple):

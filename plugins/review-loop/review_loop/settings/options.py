@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import NamedTuple
 
+from ..core.tuples import NamedTuple
 from ..text import schema
 from ..text.messages import Refusal
 from ..text.safe import one_line

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
+from ..core.tuples import NamedTuple
 from ..core.vocabulary import Phase
 from ..text.messages import Refusal
 from ..text.safe import one_line

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple, Union
+from typing import Any, Union
 
+from ..core.tuples import NamedTuple
 from .messages import data, say
 from .safe import one_line
 
