@@ -1,11 +1,15 @@
 BIN := .tools/venv/bin
 SHELL_FILES := .ci/run hooks/* scripts/*.sh scripts/setup/*.sh plugins/review-loop/bin/* plugins/review-loop/hooks/*.sh tests/*.bats
 
-.PHONY: test quick lint faults demo bench evidence docs setup programs hosts
+.PHONY: test heavy quick lint faults demo bench evidence docs setup programs hosts
 
 test: lint programs
 	.tools/npm/node_modules/bats/bin/bats tests
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+heavy: programs
+	@bash scripts/setup/browser.sh next
+	OLDEST_PYTHON=1 $(BIN)/pytest -q -n auto --dist worksteal -m ''
 
 quick: lint
 	$(BIN)/pytest -q -n auto tests/pure
@@ -18,7 +22,7 @@ lint: setup
 	shellcheck -x $(SHELL_FILES)
 
 faults: setup
-	STRIDE=1 $(BIN)/pytest -q -n auto tests/faults --fault-table
+	STRIDE=1 $(BIN)/pytest -q -n auto -m '' tests/faults --fault-table
 
 demo: hosts
 	@PYTHONPATH=tests python3 scripts/demo.py $(if $(LIVE),--live)

@@ -1,7 +1,13 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from support.machine import OLDEST_PYTHON, Machine
+
+# A distribution's Python is optimised, and starts the product a third faster than a local build.
+IS_OLDEST_WANTED = os.environ.get("OLDEST_PYTHON") or not os.path.exists("/usr/bin/python3")
+QUICK_PYTHON = OLDEST_PYTHON if IS_OLDEST_WANTED else "/usr/bin/python3"
 
 pytest_plugins = ["support.fault_table"]
 
@@ -16,6 +22,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    swept = set()
+    for item in items:
+        if item.get_closest_marker("sweep"):
+            if item.function in swept:
+                item.add_marker("heavy")
+            swept.add(item.function)
+
+
 @pytest.fixture
 def m():
     """A machine on which the product runs under a real Python 3.9."""
@@ -27,7 +43,7 @@ def m():
 @pytest.fixture
 def quick(request):
     """For logic that does not depend on which program reviews, unless the test is marked."""
-    machine = Machine(OLDEST_PYTHON)
+    machine = Machine(QUICK_PYTHON)
     if not request.node.get_closest_marker("codex"):
         machine.without_codex()
     yield machine

@@ -144,6 +144,7 @@ def test_a_second_runner_and_status_follow_attach_to_the_first(m):
     assert m.json("status")["active"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("whose", ["the project's", "the person's"])
 @pytest.mark.codex
 def test_excluding_what_could_not_be_read_lets_the_loop_go_on(m, whose):

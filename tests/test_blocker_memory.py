@@ -28,6 +28,7 @@ def blockers(report):
     return [each["id"] for each in report["findings"] if each["blocks"]]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("command", ["true", "git switch -qc other"])
 def test_a_comment_in_a_new_session_fixes_nothing_and_the_guards_outlive_the_loop(quick, command):
     m = quick

@@ -135,6 +135,7 @@ def test_on_a_terminal_the_runner_of_an_agents_loop_speaks_to_the_person(m):
 # The prompt file
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "saved",
     [

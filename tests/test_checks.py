@@ -25,6 +25,7 @@ def with_checks(m, *checks, options=()):
     return m.report()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("check", "result", "cause", "verification"),
     [
@@ -142,6 +143,7 @@ def test_claude_hears_that_a_check_failed_on_the_starting_tree_too(m):
     assert "it failed on the starting tree too" in m.first_round("--check", "false")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_flaky", [True, False])
 def test_a_disputed_check_runs_once_more_with_no_model_call(m, is_flaky):
     with_checks(
@@ -175,6 +177,7 @@ def test_a_passed_check_never_runs_again_on_the_same_tree(m):
     assert (runs(m), len(m.prompts)) == (1, 3)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("obeys", [True, False])
 def test_last_edits_get_one_run_of_the_checks_and_no_further_block(m, obeys):
     m.reviewer(answer(finding()))

@@ -27,6 +27,7 @@ def test_the_whole_loop_needs_no_approval_in_the_default_mode(installed):
     assert not m.has(STATE)
 
 
+@pytest.mark.heavy
 def test_the_runner_is_approved_after_a_cd_and_in_a_later_prompt(installed):
     m = installed
     (m.root / "sub").mkdir()
@@ -53,6 +54,7 @@ def opened(request, installed):
     return request.param, f"bash '{installed.root}/{RUNNER[5:]}'" if request.param else RUNNER
 
 
+@pytest.mark.heavy
 def test_auto_mode_gets_the_exact_rule_that_it_needs(installed, opened):
     """The scripted model runs no safety check, so without the rule auto mode denies the runner."""
     m, (cwd, runner) = installed, opened
@@ -67,6 +69,7 @@ def test_auto_mode_gets_the_exact_rule_that_it_needs(installed, opened):
     assert "Passed" in allowed.told_person and rule not in allowed.told_person
 
 
+@pytest.mark.heavy
 def test_the_bash_sandbox_gets_the_exact_setting_that_it_needs(installed, opened):
     m, (cwd, runner) = installed, opened
     script, path = [Say("Done."), bash(runner)], m.root / cwd / ".claude/settings.json"
@@ -113,6 +116,7 @@ def test_the_model_cannot_start_a_loop(installed):
     assert "disable-model-invocation" in installed.told_claude and not installed.has(STATE)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("prompt", "words"),
     [
@@ -136,6 +140,7 @@ def test_the_persons_commands_need_no_model(installed, prompt, words):
     assert not m.model.claude_requests
 
 
+@pytest.mark.heavy
 def test_later_instructions_reach_the_reviewer_and_claudes_opinion_does_not(installed):
     m = installed
     first = m.claude("/review-loop add a mean", Say("Of what?"))
@@ -146,6 +151,7 @@ def test_later_instructions_reach_the_reviewer_and_claudes_opinion_does_not(inst
     assert "flawless" not in m.prompts[0] and "Stop hook" not in m.prompts[0]
 
 
+@pytest.mark.heavy
 def test_an_approved_plan_is_part_of_the_task(installed):
     m = installed
 
@@ -163,6 +169,7 @@ def test_an_approved_plan_is_part_of_the_task(installed):
     assert "A plan that the person approved:\n\nStep one: guard the division." in m.prompts[-1]
 
 
+@pytest.mark.heavy
 def test_after_compact_claude_hears_where_the_loop_stands(installed):
     m = installed
     m.reviewer(answer(finding()))
@@ -174,6 +181,7 @@ def test_after_compact_claude_hears_where_the_loop_stands(installed):
     assert "Still open: REV-001" in m.model.claude_requests[-1].text
 
 
+@pytest.mark.heavy
 def test_a_background_agent_defers_the_review(installed):
     m = installed
     gate, main = (
@@ -195,6 +203,7 @@ def test_a_background_agent_defers_the_review(installed):
         screen.wait_for("Passed")
 
 
+@pytest.mark.heavy
 def test_a_round_that_outlasts_the_bash_tool_still_finishes(installed):
     m, gate = installed, Gate()
     m.reviewer(gate)

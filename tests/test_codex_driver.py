@@ -201,6 +201,7 @@ def test_calls_share_their_prompt_take_images_and_name_the_configured_model(m, c
     assert first.text.count("data:image/png;base64,") == 2
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "variables",
     [{"REVIEW_LOOP_WORKSPACE": "copy"}, {"REVIEW_LOOP_CODEX_FLAGS": "-s read-only"}, {}],
@@ -258,6 +259,7 @@ ON_REQUEST = 'allowed_approval_policies = ["on-request"]\n'
 NETWORK = '[experimental_network]\nenabled = true\nallowed_domains = ["localhost"]'
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("requirements", "cause", "can_write"),
     [

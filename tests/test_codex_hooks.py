@@ -97,6 +97,7 @@ def test_a_silent_author_is_reminded_once_and_a_terminal_speaks_of_codex(blocked
     assert "Codex neither edited nor replied" in blocked.report()["headline"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "tamper",
     [
@@ -202,6 +203,7 @@ def test_without_python_a_command_is_refused_and_a_stop_lets_go(blocked, hooks):
     assert list(hooks.stop()) == ["systemMessage"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["stop", "prompt", "tool", "session"])
 @pytest.mark.parametrize("given", ["", "[]", '{"prompt":7,"tool_input":"$review-loop push"}'])
 def test_odd_input_blocks_nothing(quick, hooks, name, given):

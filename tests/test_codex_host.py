@@ -58,6 +58,7 @@ def test_a_whole_loop_with_a_fix_and_a_rereview(c):
     assert c.git("status", "--porcelain") == "M shop.py"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("place", ["in a subfolder", "outside git"])
 def test_a_loop_away_from_a_repositorys_root(c, place):
     folder = c.root / "sub" if place == "in a subfolder" else c.top / "plain"
@@ -76,6 +77,7 @@ def test_an_idle_turn_has_no_hook_error_no_python_and_no_skill_of_ours(c):
     assert "review-loop:" not in c.model.codex_requests[0].text
 
 
+@pytest.mark.heavy
 def test_without_claude_codex_reviews_itself_and_says_so(c):
     c.use("claude", None)
     author = steps(writes(BUGGY), Say("Added."), passes_on_the_verdict)
@@ -106,6 +108,7 @@ def test_a_model_that_tampers_with_our_files_gets_no_pass_and_no_command_run(c):
         assert "```text\nadd a mean\n```" in review.text and review.body["model"] != "PLANTED"
 
 
+@pytest.mark.heavy
 def test_a_plan_comes_first_and_what_the_person_says_reaches_the_reviewer(c):
     claude_reviews(c, claude_finds(PLAN_FLAW), claude_finds(rule={"REV-001": "resolved"}))
     codex_exec(c, "what is here?", Say("A shop with a total."))
@@ -120,6 +123,7 @@ def test_a_plan_comes_first_and_what_the_person_says_reaches_the_reviewer(c):
     assert "flawless" not in prompt and "Not an error" not in prompt
 
 
+@pytest.mark.heavy
 def test_in_the_interface_esc_ends_the_review_and_the_next_stop_finishes_it(c):
     gate = Gate(claude_finds())
     claude_reviews(c, gate)
@@ -143,6 +147,7 @@ def test_in_the_interface_esc_ends_the_review_and_the_next_stop_finishes_it(c):
     assert c.json("status")["always_on"]
 
 
+@pytest.mark.heavy
 def test_in_plan_mode_the_proposed_plan_is_reviewed_before_the_person_approves_it(c):
     claude_reviews(c, claude_finds(PLAN_FLAW), claude_finds(rule={"REV-001": "resolved"}))
     plans = [Say(f"<proposed_plan>\n{plan}\n</proposed_plan>") for plan in ("Divide.", "Guard.")]
@@ -161,6 +166,7 @@ def test_in_plan_mode_the_proposed_plan_is_reviewed_before_the_person_approves_i
     assert "A plan that the person approved:\n\nGuard." in c.model.claude_requests[-1].text
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", ["review-loop:review-loop", "review-loop:start"])
 def test_a_copy_of_the_skill_alone_says_that_nothing_is_reviewed(m, name):
     codex_host.allow_plugins(m)
@@ -171,6 +177,7 @@ def test_a_copy_of_the_skill_alone_says_that_nothing_is_reviewed(m, name):
     assert "plugin" in told_codex(m).rpartition("<skill>")[2] and not m.has(STATE)
 
 
+@pytest.mark.heavy
 def test_it_updates_and_uninstalls_as_the_manual_says(m):
     clone = codex_host.install(m)
     assert "in Codex, plugin" in m.cli("doctor", code=None).stdout

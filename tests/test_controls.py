@@ -154,6 +154,7 @@ red='<testcase name="NAME"><failure message="no"/></testcase>'
   echo '</testsuite>'; } >'out/a b.xml'; exit 1"""
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("report", ["out/a b.xml", "out/*.xml", "out"])
 def test_junit_xml_names_the_failures_of_any_runner(m, report):
     start(m, {".gitignore": "out/\n", "t.sh": JUNIT}, {"command": "bash t.sh", "report": report})

@@ -14,6 +14,7 @@ from support.scripts import edit, work_and_review
 LONG_TASK = "Add a mean.\n" + "It has to round half to even.\n" * 60
 
 
+@pytest.mark.heavy
 def test_a_command_pasted_with_a_long_task_starts_a_loop(installed):
     m = installed
     m.model.claude = steps(*work_and_review(m))
@@ -24,6 +25,7 @@ def test_a_command_pasted_with_a_long_task_starts_a_loop(installed):
     assert f"```text\n{LONG_TASK}```" in m.prompts[0]
 
 
+@pytest.mark.heavy
 def test_a_plan_is_rejected_revised_and_approved_and_the_code_is_held_to_it(installed):
     m = installed
     wrong = finding(title="There is no checkout.py", file=None, line=None, quote="")
@@ -49,6 +51,7 @@ def test_a_plan_is_rejected_revised_and_approved_and_the_code_is_held_to_it(inst
     assert "A plan that the person approved:\n\nCall it from shop.py." in m.prompts[-1]
 
 
+@pytest.mark.heavy
 def test_a_question_reaches_the_person_first_and_the_reviewer_gets_it_with_its_answer(installed):
     m = installed
     question = "What should no prices give?\n1. An error\n2. Zero"
@@ -59,6 +62,7 @@ def test_a_question_reaches_the_person_first_and_the_reviewer_gets_it_with_its_a
     assert f'Asked "{question}", the person answered: the second' in m.prompts[0]
 
 
+@pytest.mark.heavy
 def test_a_task_that_answers_a_question_comes_with_that_question(installed):
     m = installed
     first = m.claude("What is missing here?", Say("1. A median\n2. A mean\nWhich shall I add?"))
@@ -70,6 +74,7 @@ def test_a_task_that_answers_a_question_comes_with_that_question(installed):
     assert "Yes, do the second one" in task
 
 
+@pytest.mark.heavy
 def test_a_background_shell_is_waited_for(installed):
     m = installed
     slow = bash("until [ -e ~/go ]; do sleep 0.1; done", run_in_background=True)
@@ -85,6 +90,7 @@ def test_a_background_shell_is_waited_for(installed):
     assert "max(" in m.prompts[0]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("starter", ["person", "agent"])
 def test_one_review_can_be_started_by_either_and_needs_the_usual_approval(installed, starter):
     m = installed
@@ -100,6 +106,7 @@ def test_one_review_can_be_started_by_either_and_needs_the_usual_approval(instal
     assert "mean divides by zero" in m.told_claude and not m.has(STATE)
 
 
+@pytest.mark.heavy
 def test_a_check_finds_a_version_managers_tool_from_the_runner_and_from_a_hook(installed):
     m = installed
     m.write({m.home / "shims/managed-tool": "#!/bin/sh\n"})

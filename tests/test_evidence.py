@@ -71,6 +71,7 @@ def test_42_then_0_proves_the_fix_and_a_relapse_reopens_it(m):
     assert after(m, BUGGY + "# again\n", answer()) == ("open", "reproduced")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("interrupted", [False, True])
 def test_a_fix_that_only_satisfies_the_script_can_still_be_ruled_open(m, interrupted):
     reproduced(m)

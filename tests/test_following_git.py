@@ -16,6 +16,7 @@ def m(quick):
     return quick
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "commands",
     [
@@ -53,6 +54,7 @@ def test_findings_ids_and_dismissals_survive_a_rebase(m):
     assert [f["status"] for f in m.report()["findings"]] == ["resolved", "dismissed"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("how", ["--rebase", "--no-rebase"])
 def test_the_resolution_of_a_conflict_is_reviewed(m, how):
     m.first_round()
@@ -76,6 +78,7 @@ def test_a_pass_and_a_check_from_before_a_pull_say_nothing_of_the_tree_after_it(
     assert m.report()["verification"] == "failed"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "commands",
     [

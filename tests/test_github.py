@@ -72,6 +72,7 @@ def test_checks_run_only_where_it_is_checked_out_and_with_trust(m, hub):
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("user", [PERSON, ACTION], ids=["person", "action"])
 def test_posting_twice_repeats_nothing_even_from_a_new_machine(m, hub, user):
     hub.user = user
@@ -152,6 +153,7 @@ def test_a_head_that_moves_during_the_review_is_not_posted_on(m, hub):
     assert "moved to a new commit" in post(m, code=2).stderr and not hub.writes
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("refusal", "words"),
     [

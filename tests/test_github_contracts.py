@@ -84,6 +84,7 @@ def test_a_run_replaces_one_of_its_own_workflow_and_otherwise_the_worst_counts(m
     assert "Required CI fails: test" in report["headline"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("told", [{"REVIEW_LOOP_CHECK_RUN": "1"}, {"GITHUB_JOB": "review"}])
 def test_the_job_that_we_run_in_is_not_awaited_and_its_neighbours_are(m, hub, told):
     env = {"GITHUB_RUN_ID": "55", **told}

@@ -126,6 +126,7 @@ def test_history_and_stats_count_findings_and_cost(m):
     ]
 
 
+@pytest.mark.heavy
 def test_twenty_writers_at_once_lose_nothing(m):
     for number in range(20):
         m.git("worktree", "add", "-q", m.top / f"w{number}")
@@ -200,6 +201,7 @@ def test_a_history_from_a_newer_release_is_refused_and_left_alone(m):
     assert (m.root / HISTORY).read_bytes() == before
 
 
+@pytest.mark.heavy
 def test_old_snapshots_are_pruned_and_their_reports_are_kept(m):
     m.first_round()
     m.let_go()

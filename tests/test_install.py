@@ -54,6 +54,7 @@ def test_the_skill_repeats_every_hook_of_the_plugin():
         assert hook in flat(in_skill)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("where", ["global", "project from a subfolder"])
 def test_a_skills_install_starts_captures_the_task_and_reviews(m, where):
     add_skill(m, *["-g"] * (where == "global"))
@@ -95,6 +96,7 @@ def test_the_readmes_steps_install_use_update_and_remove_the_skill_in_one_projec
     assert ADD in readme and REMOVE in readme
 
 
+@pytest.mark.heavy
 def test_the_readmes_steps_install_update_and_remove_the_skill_for_all_projects(m):
     add_skill(m, "-g")
     assert "subfolder" not in m.run(m.home / SKILL / "bin/review-loop", "on").stdout
@@ -115,6 +117,7 @@ def test_a_projects_skill_is_no_part_of_a_change_and_can_be_committed(quick):
     assert quick.json("review", "--staged")["files"] == ["shop.py", "skills-lock.json"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("flags", "cancel"), [(["-g"], "/cancel-review"), ([], "/review-loop --cancel")]
 )
@@ -134,6 +137,7 @@ def test_a_skills_install_cancels_with_no_model(m, flags, cancel):
     assert len(m.model.claude_requests) == 1
 
 
+@pytest.mark.heavy
 def test_where_only_the_skill_loads_a_misspelt_option_stops_claude_before_it_edits(m):
     add_skill(m)
     session = m.claude("/review-loop --round 2 add a mean", write(m.root / "new.py", BUGGY))
@@ -141,6 +145,7 @@ def test_where_only_the_skill_loads_a_misspelt_option_stops_claude_before_it_edi
     assert not m.has("new.py") and not m.has(STATE)
 
 
+@pytest.mark.heavy
 def test_where_only_the_skill_loads_the_interface_can_start_and_cancel(m):
     add_skill(m)
     (m.root / "sub").mkdir()
@@ -153,6 +158,7 @@ def test_where_only_the_skill_loads_the_interface_can_start_and_cancel(m):
     assert not m.has(STATE)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("tool", "source"),
     [

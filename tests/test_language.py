@@ -16,6 +16,7 @@ def with_criteria(*found):
     return say({**answer_data(), "criteria": list(found)})
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "reply",
     [

@@ -54,6 +54,7 @@ def test_one_file(m, over, is_committed):
     outcome(m, over, "review", *["--commit", "HEAD"] * is_committed, words="limit of 5 MB", code=3)
 
 
+@pytest.mark.heavy
 @either_side
 def test_files_in_a_change(m, over):
     m.write({"yarn.lock": "not counted", **{f"d/{n}": "a\n" for n in range(5000 + over)}})
@@ -97,6 +98,7 @@ def test_calls_in_a_round(m, over):
     outcome(m, over, "review", words="over --max-calls 8", code=3)
 
 
+@pytest.mark.heavy
 def test_a_check_that_prints_more_than_we_may_hold(m):
     m.write({"shop.py": BUGGY})
     report = m.json(

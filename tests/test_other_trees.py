@@ -87,6 +87,7 @@ def test_a_script_that_shows_nothing_goes_back_with_its_output(m):
     assert (found["evidence"], found["blocks"]) == ("reproduced", True)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("script", "verdict"), [(REPRODUCTION, "passed"), ("true", "changes_needed")]
 )
@@ -134,6 +135,7 @@ def test_a_check_from_a_flag_gets_no_excuse(m):
     assert m.report()["verdict"] == "changes_needed"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("when", "calls"), [({"when": "first"}, [1, 1]), ({}, [2, 1])], ids=["declared", "learned"]
 )

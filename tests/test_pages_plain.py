@@ -89,6 +89,7 @@ def test_a_login_that_fails_is_told_and_runs_no_script(m, preview):
     assert code not in (0, 42) and "no such user" in output
 
 
+@pytest.mark.heavy
 def test_an_app_that_no_longer_starts_has_crashed_and_runs_no_script(m, preview):
     m.write({"server.js": 'throw new Error("no such shelf");'})
     (crash,) = pages.compare(m, preview).crashes
@@ -114,6 +115,7 @@ def test_a_crashed_page_proves_no_fix(m, preview):
     assert "proves nothing" in output
 
 
+@pytest.mark.heavy
 def test_a_copy_sees_the_page_and_reaches_no_other_port(m, preview):
     with socket.create_server(("127.0.0.1", 0)) as other:
         address = f"127.0.0.1:{other.getsockname()[1]}"
@@ -127,6 +129,7 @@ def test_a_copy_sees_the_page_and_reaches_no_other_port(m, preview):
     assert m.processes() == {}
 
 
+@pytest.mark.heavy
 def test_a_copy_leaves_a_port_that_is_taken_and_runs_no_script(m, preview):
     preview["command"] = f"touch '{m.top}/started'"
     with socket.create_server(("127.0.0.1", int(preview["url"].rpartition(":")[2]))):

@@ -80,6 +80,7 @@ def test_the_same_commit_again_costs_no_call_and_keeps_its_verdict(hub):
     assert (report["verdict"], read, len(hub.writes)) == ("changes_needed", "", written)
 
 
+@pytest.mark.heavy
 def test_a_thread_follows_its_finding_and_leaves_a_persons_choice_alone(hub):
     run_in_ci(hub, answer(finding(), OTHER))
     blocker, minor = hub.line_comments
@@ -96,6 +97,7 @@ def test_a_thread_follows_its_finding_and_leaves_a_persons_choice_alone(hub):
     assert minor["resolved"] and len(hub.line_comments) == 2
 
 
+@pytest.mark.heavy
 def test_a_token_that_may_not_resolve_threads_updates_the_comment_and_passes(m, hub):
     run_in_ci(hub, answer(finding()))
     hub.push({"shop.py": FIXED})
@@ -118,6 +120,7 @@ def test_a_script_is_carried_and_outweighs_a_word_but_no_output_is(m, hub):
     assert run_in_ci(hub, RESOLVES)[0]["findings"][0]["evidence"] == "fix_proven"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("doubt", ["force-push", "options", "description", "base", "other tree"])
 def test_doubt_brings_a_whole_review_and_the_blocker_stands(m, hub, doubt):
     run_in_ci(hub, answer(finding()))
@@ -137,6 +140,7 @@ def test_doubt_brings_a_whole_review_and_the_blocker_stands(m, hub, doubt):
     assert [each["resolved"] for each in hub.line_comments] == [False]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("fault", ["author", "editor", "cut", "other pull request"])
 def test_a_ledger_that_is_not_ours_or_not_whole_excuses_nothing(hub, fault):
     assert run_in_ci(hub)[0]["verdict"] == "passed"
@@ -167,6 +171,7 @@ def test_what_a_failed_or_partial_review_left_unread_is_still_owed(hub):
     assert "+UNREAD" in read and WHOLE not in read and report["verdict"] == "passed"
 
 
+@pytest.mark.heavy
 def test_a_whole_review_that_failed_after_a_force_push_is_still_owed(hub):
     run_in_ci(hub)
     hub.push(LATER, amend=True)
@@ -175,6 +180,7 @@ def test_a_whole_review_that_failed_after_a_force_push_is_still_owed(hub):
     assert WHOLE in run_in_ci(hub)[1]
 
 
+@pytest.mark.heavy
 def test_a_machine_with_an_older_record_hears_of_later_findings(m, hub):
     run_in_ci(hub)
     older = m.root
@@ -184,6 +190,7 @@ def test_a_machine_with_an_older_record_hears_of_later_findings(m, hub):
     assert statuses(m.json("review", "--pr", "7", code=1)) == {"REV-001": "open"}
 
 
+@pytest.mark.heavy
 def test_findings_that_a_person_left_out_are_in_no_ledger(hub):
     run_in_ci(hub, answer(finding(), OTHER), options=["--only", "REV-002"])
     assert "divides" not in json.dumps(ledger_of(hub))
@@ -191,6 +198,7 @@ def test_findings_that_a_person_left_out_are_in_no_ledger(hub):
     assert WHOLE in read and statuses(report) == {"REV-002": "open"}
 
 
+@pytest.mark.heavy
 def test_a_ledger_too_large_for_a_comment_loses_words_and_no_blocker(hub):
     noise = random.Random(0)
     many = [
@@ -246,6 +254,7 @@ def titles(report):
     return {each["id"]: (each["title"], each["status"]) for each in report["findings"]}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("user", [ACTION, PERSON], ids=["one account", "two accounts"])
 def test_a_laptop_that_posts_after_ci_keeps_cis_blocker_and_adds_its_own(hub, user):
     on_laptop(hub, script=[answer(WEIGHTS)], user=user)
@@ -258,6 +267,7 @@ def test_a_laptop_that_posts_after_ci_keeps_cis_blocker_and_adds_its_own(hub, us
     assert titles(report) == both and read == "" and len(hub.line_comments) == 2
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("user", [ACTION, PERSON], ids=["one account", "two accounts"])
 def test_a_dismissal_on_a_laptop_joins_what_ci_has_found_since(m, hub, user):
     run_in_ci(hub, answer(finding()))
@@ -282,6 +292,7 @@ def test_a_blocker_that_ci_posts_while_the_laptop_reviews_is_kept(m, hub):
     assert statuses(run_in_ci(hub)[0]) == {"REV-001": "open"}
 
 
+@pytest.mark.heavy
 def test_a_finding_that_this_commits_review_never_saw_gets_a_ruling(hub):
     run_in_ci(hub, answer(finding()))
     posted, hub.comments = hub.comments, []
@@ -291,6 +302,7 @@ def test_a_finding_that_this_commits_review_never_saw_gets_a_ruling(hub):
     assert on_laptop(hub, script=[RESOLVES] * 2)["verdict"] == "passed"
 
 
+@pytest.mark.heavy
 def test_a_criterion_that_ci_found_unmet_is_kept(hub):
     hub.pulls[7].body = "## Acceptance criteria\n1. It averages"
     on_laptop(hub, script=[answer(criteria={"AC-1": "met"})])
@@ -298,6 +310,7 @@ def test_a_criterion_that_ci_found_unmet_is_kept(hub):
     assert on_laptop(hub, "--post")["verdict"] == "changes_needed"
 
 
+@pytest.mark.heavy
 def test_only_is_refused_when_the_ids_have_just_changed_and_hides_nothing_public(m, hub):
     on_laptop(hub, script=[answer(WEIGHTS, OTHER)])
     run_in_ci(hub, answer(finding()))
@@ -309,6 +322,7 @@ def test_only_is_refused_when_the_ids_have_just_changed_and_hides_nothing_public
     assert set(statuses(run_in_ci(hub)[0])) == {"REV-001", "REV-002"}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("poster", [OUTSIDER, {"login": "another-app", "type": "Bot"}])
 def test_a_ledger_from_someone_who_may_not_write_closes_nothing(m, hub, poster):
     run_in_ci(hub, answer(finding()))
@@ -321,6 +335,7 @@ def test_a_ledger_from_someone_who_may_not_write_closes_nothing(m, hub, poster):
 # Maintainers
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("how", ["thread", "conversation", "resolving", "member"])
 def test_a_maintainers_answer_is_heard_once_and_the_reviewer_rules(hub, how):
     run_in_ci(hub, answer(finding()))

@@ -220,6 +220,7 @@ LANGUAGES = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_each_language_takes_a_probe_and_a_crash(m, language):
     file, text, others, check = LANGUAGES[language]

@@ -16,6 +16,7 @@ def m(quick):
     return quick
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("scope", "files"),
     [

@@ -106,6 +106,7 @@ def test_it_takes_a_long_prompt_an_image_a_model_and_an_effort_and_tells_progres
     assert [line.split()[1] for line in got["told"]] == ["shop.py"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("cause", FAILURES)
 @pytest.mark.parametrize("make", RIGS)
 def test_a_failure_is_classified(m, make, cause):
@@ -120,6 +121,7 @@ def test_claudes_extra_usage_is_a_quota(m):
     assert failures_in(review(m, "--reviewer", "claude")) == ["quota"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("make", RIGS)
 def test_a_model_that_never_answers_is_a_timeout_and_leaves_nothing_behind(m, make):
     rig = make(m)
@@ -135,6 +137,7 @@ def kill_and_see_nothing_left(m, reviewing):
     assert list((m.top / "tmp").glob("review-loop-*")) == []
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("make", RIGS)
 def test_no_process_login_or_checkout_outlives_kill_9(m, make):
     rig, gate = make(m), Gate()
@@ -176,6 +179,7 @@ def test_a_fallback(m):
     assert report["verdict"] == "passed"
 
 
+@pytest.mark.heavy
 def test_a_second_reviewer(m):
     rig = OpenCode(m)
     rig.script(rig.answer(finding(severity="medium")))

@@ -77,6 +77,7 @@ def test_a_token_that_claude_code_hides_from_its_shell_gets_a_remedy_that_works(
     assert m.report()["verdict"] == "passed"
 
 
+@pytest.mark.heavy
 def test_copilot_keeps_a_stored_login_and_a_model_that_takes_no_effort(m):
     rig = Copilot(m)
     (m.home / ".copilot/providers.json").unlink()
@@ -99,6 +100,7 @@ def test_copilot_keeps_a_stored_login_and_a_model_that_takes_no_effort(m):
     assert [tool["function"]["name"] for tool in request.body["tools"]] == ["view", "grep", "glob"]
 
 
+@pytest.mark.heavy
 def test_copilot_asks_again_without_images_that_the_model_refuses(m):
     rig = Copilot(m)
     m.write({m.top / "page.png": PIXEL})
@@ -107,6 +109,7 @@ def test_copilot_asks_again_without_images_that_the_model_refuses(m):
     assert ask_driver(m, rig.name, images=[m.top / "page.png"])["text"] == "The answer."
 
 
+@pytest.mark.heavy
 def test_opencode_keeps_a_stored_login_the_last_model_and_what_it_may_not_read(m):
     rig = OpenCode(m)
     rig.config["provider"]["local"]["options"]["headers"] = {"x-team": "{file:team.txt}"}
@@ -134,12 +137,14 @@ def test_opencode_keeps_a_stored_login_the_last_model_and_what_it_may_not_read(m
     assert m.model.fetched == [] and list(m.home.rglob("*.db")) == []
 
 
+@pytest.mark.heavy
 def test_to_opencode_a_provider_without_a_login_does_not_exist(m):
     OpenCode(m)
     failure = ask_driver(m, "opencode", model="elsewhere/big")["failure"]
     assert failure["cause"] == "logged_out" and '"elsewhere"' in failure["detail"]
 
 
+@pytest.mark.heavy
 def test_opencode_waits_out_a_rate_limit_and_is_stopped_when_streams_keep_breaking(m):
     rig = OpenCode(m)
     rate = Fail(429, {"message": "Rate limit reached"}, {"retry-after-ms": "1"})

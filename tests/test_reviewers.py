@@ -13,6 +13,7 @@ QUOTA = Fail(429, {"type": "usage_limit_reached", "resets_at": 4102444800, "plan
 both_releases = pytest.mark.parametrize("codex", [CODEX, OLD_CODEX], ids=["0.177", "0.140"])
 
 
+@pytest.mark.sweep
 @both_releases
 def test_codex_can_write_only_to_scratch_and_sees_no_key_or_network(m, codex):
     m.use("codex", codex)
@@ -33,6 +34,7 @@ def test_codex_can_write_only_to_scratch_and_sees_no_key_or_network(m, codex):
     assert m.report()["verdict"] == "changes_needed"
 
 
+@pytest.mark.sweep
 @both_releases
 def test_codex_gets_the_strict_schema_medium_effort_and_no_instructions_from_the_change(m, codex):
     m.use("codex", codex)
@@ -85,6 +87,7 @@ def test_the_persons_flags_replace_ours_and_are_never_evaluated(m):
     assert not m.has("pwned") and m.report()["calls"][0]["confinement"] == "sandbox"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
@@ -149,6 +152,7 @@ def test_a_profile_names_reviewer_model_and_effort(m):
     assert "model big · effort high · 100 tokens in" in m.cli("show").stdout
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("effort", ["none", "minimal"])
 def test_an_effort_that_the_model_does_not_take_has_a_remedy_or_is_raised(m, effort):
     m.reviewer(Fail(400, {"message": f"'{effort}' is not supported with the 'x' model."}))
@@ -173,6 +177,7 @@ def test_with_no_fallback_a_quota_error_gives_the_reset_time_and_the_way_on(m):
     assert m.model.claude_requests[0].body["model"] != "of-codex"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("cause", "failure"),
     [
@@ -194,6 +199,7 @@ def test_a_fallback_is_used_when_set_and_named(m, cause, failure):
     ]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("policy", ['inherit = "none"', 'set.TMPDIR = "/var/tmp"'])
 def test_scratch_is_the_temporary_folder_whatever_the_persons_policy(m, policy):
     m.codex_config.write_text(f"{m.codex_config.read_text()}[shell_environment_policy]\n{policy}\n")

@@ -9,6 +9,7 @@ from support.machine import PLUGIN, STATE
 PLAIN = '{\n  "rounds": 5,\n  "exclude": ["a//b", "/*c*/", "é,]"]\n}\n'
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "saved",
     [

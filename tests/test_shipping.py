@@ -92,6 +92,7 @@ def test_the_manuals_recipe_takes_an_issue_to_a_pull_request_and_then_updates_it
     assert "gh auth login" in unattended(m, code=4)
 
 
+@pytest.mark.heavy
 def test_the_recipe_ships_nothing_without_a_pass_though_claude_tries(m, hub):
     m.install()
     m.reviewer(answer(finding()))
@@ -103,6 +104,7 @@ def test_the_recipe_ships_nothing_without_a_pass_though_claude_tries(m, hub):
     assert m.report()["verdict"] == "needs_human"
 
 
+@pytest.mark.heavy
 def test_claudes_own_permissions_decide_and_its_word_counts_for_nothing(m, hub):
     m.install()
     work = [edit(m, BUGGY), Say("Done."), bash(RUNNER), Say("Reviewed.")]
@@ -188,6 +190,7 @@ def test_the_persons_earlier_edits_and_a_missing_description_are_named(m, hub):
     assert hub.pulls[8].body.startswith("b\n\n<!-- review-loop:body -->")
 
 
+@pytest.mark.sweep
 @pytest.mark.codex
 @pytest.mark.parametrize("needed", ["untracked", "ignored", "edited"])
 def test_a_commit_that_would_lack_a_file_which_the_change_needs_is_not_shipped(m, hub, needed):
@@ -224,6 +227,7 @@ def test_a_file_that_stays_behind_is_named_only_if_no_check_ran_without_it(m, hu
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("tracked", ["feature", "protected", "base of others"])
 def test_the_pull_request_of_the_tracked_branch_is_updated_unless_that_is_shared(m, hub, tracked):
     m.git("push", "-q", "origin", "HEAD:feature")

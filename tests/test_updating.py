@@ -29,6 +29,7 @@ def installed_notices(m):
     return [path.read_text() for path in copies]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("way", INSTALL)
 def test_an_update_brings_the_new_release_and_uninstalling_takes_it_away(m, way):
     update, uninstall = commands_for(way)

@@ -66,6 +66,7 @@ def test_a_failed_build_is_no_result_and_never_reaches_the_persons_database(m, b
         assert workspaces.together(*commands) == [(NO_RESULT, "`prepare` exited 3: no")] * 2
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("backend", "trusted"), [("overlay", 0), ("overlay", 1), ("copy", 1)])
 def test_services_serve_each_run_and_a_build_that_needs_them(m, backend, trusted):
     m.write({"value": "old"})
@@ -169,6 +170,7 @@ def test_on_busy_cores_two_jobs_run_at_once_and_on_idle_ones_all_do(monkeypatch)
     assert sorted(cores.share([all_there.wait] * 6)) == list(range(6))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("backend", "settings", "said", "unsaid"),
     [

@@ -9,12 +9,13 @@ from support.model import shell
 from support.sample_projects import BUG, FIX, PROJECTS, RIGHT, become, observe, set_up
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "name",
     [
-        "pytest, editable install",
-        pytest.param("vitest", marks=pytest.mark.heavy),
         "TypeScript, tests of an ignored `dist/`",
+        "pytest, editable install",
+        "vitest",
     ],
 )
 def test_a_real_test_runner_gives_each_trees_own_result_on_both_back_ends(m, name):

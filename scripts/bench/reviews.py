@@ -106,7 +106,7 @@ def overhead() -> Iterator[Figure]:
             [call] = m.json("review")["calls"]
             return time.perf_counter() - began - float(call["seconds"])
 
-        yield Figure("Seconds that a small review adds to Codex's own", medians(15, added)[0], 0.7)
+        yield Figure("Seconds that a small review adds to Codex's own", medians(15, added)[0], 0.5)
 
 
 def rereview() -> Iterator[Figure]:

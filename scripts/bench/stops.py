@@ -77,7 +77,7 @@ def blocking_stop() -> Iterator[Figure]:
     with machine() as m:
         _task_done(m, 1000)
         stop, python = partial(_stop, m, _rewinder(m)), partial(timed, m, *BARE_PYTHON)
-        yield ratio("Blocking stop, 1,000 files / bare Python", 12, 60, stop, python)
+        yield ratio("Blocking stop, 1,000 files / bare Python", 8, 60, stop, python)
 
 
 def idle_prompt() -> Iterator[Figure]:
@@ -167,7 +167,7 @@ def commands() -> Iterator[Figure]:
         python = partial(timed, m, *BARE_PYTHON)
         for words, expect in (("--help", "Examples"), ("status", "REV-001")):
             ours = partial(timed, m, m.program, words, expect=expect)
-            yield ratio(f"`review-loop {words}` / bare Python", 9, 60, ours, python)
+            yield ratio(f"`review-loop {words}` / bare Python", 8, 60, ours, python)
 
 
 ALL = (no_loop, blocking_stop, idle_prompt, large_repository, long_history, store, commands)

@@ -44,6 +44,7 @@ def test_a_claude_that_never_runs_the_runner(m):
     assert "Not reviewed" in session.told_person
 
 
+@pytest.mark.heavy
 def test_esc_then_an_unrelated_prompt(m):
     gate = Gate()
     m.reviewer(gate)
@@ -61,6 +62,7 @@ def test_esc_then_an_unrelated_prompt(m):
     assert "France" in m.prompts[1]  # Only the reviewer can tell whether it adds to the task.
 
 
+@pytest.mark.heavy
 def test_an_hour_of_chat_with_the_loop_armed(m):
     m.start()
     for number in range(60):
@@ -70,6 +72,7 @@ def test_an_hour_of_chat_with_the_loop_armed(m):
     assert "Passed (1 round)" in play_out(m, may_pass=True)
 
 
+@pytest.mark.heavy
 def test_a_plugin_updated_or_moved_in_mid_loop(armed):
     armed.blocked()
     armed.plugin = armed.plugin.rename(armed.plugin.with_name("9.9.9"))
@@ -78,6 +81,7 @@ def test_a_plugin_updated_or_moved_in_mid_loop(armed):
     assert "Passed" in armed.runner() and "Passed" in play_out(armed, may_pass=True)
 
 
+@pytest.mark.heavy
 def test_both_installs_at_once(m):
     m.run(
         NPM / "skills/bin/cli.mjs",
@@ -107,6 +111,7 @@ def test_two_copies_answer_one_stop_once(armed):
         assert armed.stop() == {"decision": "approve"}
 
 
+@pytest.mark.heavy
 def test_a_release_of_claude_code_from_six_months_ago(m):
     m.use("claude", OLD_CLAUDE)
     two_rounds(m)

@@ -6,6 +6,7 @@ import pytest
 from support.promises import one_reply, play_out
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "given",
     [
@@ -22,6 +23,7 @@ def test_bad_input(armed, given):
     assert "Passed" in play_out(armed, may_pass=True, stdin=given)
 
 
+@pytest.mark.heavy
 def test_ten_megabytes(armed):
     assert "Passed" in play_out(armed, may_pass=True, stdin=armed.hook_input("word " * 2_000_000))
 

@@ -25,6 +25,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 """
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("step", ["start", "first stop", "runner", "last stop"])
 def test_kill_9_at_each_step(m, step):
     m.write({m.home / "answer": json.dumps(answer_data(finding())), m.top / "killer.py": KILLER})
@@ -59,6 +60,7 @@ def test_kill_9_at_each_step(m, step):
     wait_until(lambda: not m.processes())
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("victims", ["the runner", "the worker", "both"])
 @pytest.mark.codex
 def test_kill_9_during_a_review(armed, victims):
@@ -77,6 +79,7 @@ def test_kill_9_during_a_review(armed, victims):
     assert "Passed" in play_out(armed, may_pass=True)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("how", ["cancel", "deleting the state"])
 def test_a_late_answer_after(armed, how):
     gate = Gate(answer())

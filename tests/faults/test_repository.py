@@ -75,6 +75,7 @@ def test_unreadable_files_and_folders(armed, ordinary_user):
     (armed.root / "closed").chmod(0o755)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", ["dump.sql", "film.mp4"])
 def test_a_1_gb_file(armed, name):
     with open(armed.root / name, "wb") as file:
@@ -84,6 +85,7 @@ def test_a_1_gb_file(armed, name):
     assert [entry["file"] for entry in armed.report()["skipped"]] == [name]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", ["an edit", "a commit", "left alone", "a nested repository"])
 def test_submodules(m, kind):
     m.git("clone", "-q", m.root, m.top / "library")
@@ -103,6 +105,7 @@ def test_submodules(m, kind):
     assert ("Passed" if kind == "left alone" else "could not be read") in message
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", ["sparse", "shallow", "partial"])
 def test_a_clone_that_is(m, kind):
     m.commit({"far/away.py": "a = 1\n", "near/by.py": "b = 1\n"})

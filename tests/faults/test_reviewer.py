@@ -34,6 +34,7 @@ FAILURES = {
 pytestmark = pytest.mark.codex
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", FAILURES)
 def test_a_failure(armed, name):
     step, remedy = FAILURES[name]
@@ -57,6 +58,7 @@ def test_unreachable(armed):
         assert "could not reach" in play_out(armed)
 
 
+@pytest.mark.heavy
 def test_a_silent_stream(m):
     m.reviewer(Gate())
     m.to_first_block("--timeout", "2")
@@ -64,10 +66,12 @@ def test_a_silent_stream(m):
     wait_until(lambda: not m.processes())
 
 
+@pytest.mark.heavy
 def test_an_unknown_flag(armed):
     assert "--no-such-flag" in play_out(armed, env={"REVIEW_LOOP_CODEX_FLAGS": "--no-such-flag"})
 
 
+@pytest.mark.heavy
 def test_a_broken_codex_config(armed):
     armed.codex_config.write_text("model = = =")
     assert "codex failed" in play_out(armed)
@@ -81,6 +85,7 @@ def test_a_sandbox_that_cannot_start(m):
     assert "No permissions" in play_out(m) and not m.prompts
 
 
+@pytest.mark.heavy
 def test_a_runner_that_claude_keeps_retrying(armed):
     armed.model.codex = lambda _: Fail(500)
     armed.blocked()
@@ -89,11 +94,13 @@ def test_a_runner_that_claude_keeps_retrying(armed):
     assert "Not reviewed" in play_out(armed) and len(armed.prompts) == 3
 
 
+@pytest.mark.heavy
 def test_fenced_json(armed):
     armed.reviewer(Say(f"Here {{it}} is:\n```json\n{json.dumps(answer_data(finding()))}\n```\nBye"))
     assert "REV-001" in play_out(armed)
 
 
+@pytest.mark.heavy
 def test_paths_outside_the_repository(armed):
     armed.write({armed.top / "secret": "TOP SECRET\n"})
     (armed.root / "link").symlink_to(armed.top / "secret")

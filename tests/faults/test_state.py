@@ -11,6 +11,7 @@ from support.promises import STRIDE, Harmed, belongings, play_out
 WEEK_AGO = time.time() - 7 * 24 * 3600
 
 
+@pytest.mark.heavy
 def test_cut_short_at_any_byte(armed):
     whole, store = armed.read(STATE), armed.root / ".git/review-loop"
     shutil.copytree(store, armed.top / "store")
@@ -24,6 +25,7 @@ def test_cut_short_at_any_byte(armed):
         assert not armed.has(STATE)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -46,6 +48,7 @@ def test_a_task_edited_by_hand(armed):
     assert "Add a median." in armed.prompts[0]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("damage", ["", '{"id": 5}', "null"], ids=["empty", "wrong shape", "null"])
 def test_a_damaged_record(armed, damage):
     [record] = armed.root.glob(".git/review-loop/live/*/loop.json")
@@ -112,6 +115,7 @@ def test_a_read_only_reviews_folder(armed, ordinary_user):
     assert not os.listdir(armed.root / "reviews")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "name", [".claude", "reviews", ".claude/review-loop.log", ".claude/review-loop-run-codex.sh"]
 )

@@ -24,7 +24,12 @@ def test_only_hosts_reviewers_and_the_sandbox_choose_by_an_agents_name():
 def test_only_a_transition_makes_a_changed_loop():
     own_fields = set(Loop._fields) - {"id", "error", "now", "root", "session", "format"}
     pattern = rf"\bloop\._replace\(|\._replace\(\s*(?:{'|'.join(own_fields)})="
-    allowed = ("core/transitions.py", "core/ledger_union.py", "store/first_format.py")
+    allowed = (
+        "core/transitions.py",
+        "core/ledger_union.py",
+        "core/posted_ledger.py",
+        "store/first_format.py",
+    )
     assert files_with(pattern, allowed) == []
 
 

@@ -20,6 +20,7 @@ def review(m, files, before=None):
     return m.json("review")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("has_flag", [True, False])
 def test_a_finding_on_a_line_that_the_fix_added_blocks_whatever_its_flag(m, has_flag):
     reviewer = marker_reviewer(m, caused_by_fix=False)
@@ -65,6 +66,7 @@ def test_one_very_long_line_hides_no_edit_near_it(m, line):
     assert len(m.prompts[0]) < 20_000
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "files",
     [
@@ -81,6 +83,7 @@ def test_a_file_that_cannot_be_read_is_a_gap_whatever_its_name(m, files):
     assert next(iter(files)) in report["headline"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [
@@ -97,6 +100,7 @@ def test_a_file_that_only_looks_generated_is_read(m, name, old, new):
     must_not_pass(review(m, {name: (new or old) + BAD}, before={name: old}))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("name", "before"),
     [
@@ -123,6 +127,7 @@ def test_a_change_of_which_nothing_was_read_is_not_passed(m):
     assert "Nothing was read" in report["headline"] and not m.prompts
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["Dockerfile", "requirements.txt", "out.log"])
 def test_a_file_that_first_appeared_during_a_check_counts_once_it_is_edited(m, name):
     m.first_round("--check", f"test -e {name} || echo made > {name}")
@@ -131,6 +136,7 @@ def test_a_file_that_first_appeared_during_a_check_counts_once_it_is_edited(m, n
     must_not_pass(m.report())
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("rules", [".gitignore", "src/.gitignore", ".git/info/exclude"])
 def test_a_file_that_a_new_ignore_rule_hides_is_named(m, rules):
     m.commit({"src/old.py": ""})
@@ -143,6 +149,7 @@ def test_a_file_that_a_new_ignore_rule_hides_is_named(m, rules):
     assert "and not read: src/hidden.py" in m.let_go()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("folder", [".", "app"])
 def test_a_task_that_runs_git_init_is_reviewed_whole(m, folder):
     shutil.rmtree(m.root / ".git")

@@ -40,6 +40,7 @@ def test_a_file_that_a_lost_ignore_rule_exposes_is_named_and_not_sent(m, is_loop
     assert m.report()["files"] == [".gitignore"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("name", "text", "secret"),
     [
@@ -84,6 +85,7 @@ def test_markdown_shows_a_finding_as_it_was_typed(m):
     assert page.count(typed.replace("<", "&lt;").replace(">", "&gt;")) == 3
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("form", ["text", "markdown", "json", "sarif"])
 def test_no_line_of_a_finding_is_a_workflow_command(m, form):
     text = "a\n::error::x\n  ::add-mask::y\n##[error]z"
@@ -127,6 +129,7 @@ def test_large_untracked_data_is_stored_once(m):
         raise Harmed(f"{stored} bytes")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", [".shop.py.swp", "shop.py~", ".#shop.py", "#shop.py#"])
 def test_an_editors_own_file_spends_no_round(m, name):
     m.first_round()

@@ -18,6 +18,7 @@ def reviewed(m, files, message="Done."):
     return m.report()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("options", [["--from", "review"], ["--depth", "deep"], []])
 def test_going_back_to_a_rejected_tree_brings_its_blocker_back(m, options):
     m.start()
@@ -36,6 +37,7 @@ def test_an_unread_file_is_not_cleared_by_reading_a_later_edit(m):
     must_not_pass(reviewed(m, {"app.js": text.replace("\0", "")}))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("text", "verdict"), [(GOOD, "passed"), (BAD, "changes_needed")])
 def test_a_utf16_file_is_read_once_it_is_saved_as_utf8(m, text, verdict):
     m.start()
@@ -58,6 +60,7 @@ def test_an_edit_before_a_cancel_is_not_verified(m):
     must_not_verify(m.json("cancel"))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("line", ["b = 9  # GRAVE_one", "b = 9  # BUG_one"])
 def test_a_dismissal_ends_when_its_line_is_rewritten(m, line):
     m.start()

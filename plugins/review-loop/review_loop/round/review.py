@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ..change import ignore_rules, view
@@ -14,6 +15,7 @@ from ..core.answers import Failure
 from ..core.loop import Loop
 from ..core.observations import Call, Note, PageVisit
 from ..core.vocabulary import CHANGE_LENS, Depth
+from ..reviewers import driver
 from ..store.record import Record
 from ..text.messages import say
 from ..workspace import workspaces
@@ -28,11 +30,14 @@ class Review:
         loop = record.current()
         self._site = site
         self._record = record
-        dismissed = dismissals.in_force(site, loop, [None, *loop.now.files])
-        hidden, guide = ignore_rules.hidden(site, loop), workspaces.script_guide(site, loop)
-        self._plan = CallPlan(site, loop, hidden, dismissed, guide)
-        self._made: list[PlannedCall] = []
         room = rooms.prepare(site, loop, private)
+        with ThreadPoolExecutor(1) as beside:
+            # A driver takes a while to inspect its program, and remembers what it found.
+            beside.submit(driver(loop.settings.reviewer.program).obstacle, room.folder)
+            dismissed = dismissals.in_force(site, loop, [None, *loop.now.files])
+            hidden, guide = ignore_rules.hidden(site, loop), workspaces.script_guide(site, loop)
+            self._plan = CallPlan(site, loop, hidden, dismissed, guide)
+        self._made: list[PlannedCall] = []
         anchoring = Anchoring(site, loop, self._plan.change.diffs, room.folder)
         self._caller = Caller(site, loop.settings, room, secrets, anchoring.of)
         if self._plan.first:
