@@ -86,7 +86,8 @@ def _edited_since_review(site: Site, loop: Loop, now: Snapshot) -> int:
     if not spent or spent[-1].snapshot.key == now.key:
         return 0
     if not loop.has_author and not site.git.resolve(spent[-1].snapshot.tree, "tree"):
-        return len(edits(site, loop, loop.scope.base, now))  # Read elsewhere, then force-pushed.
+        # Another machine read that tree, and a forced push has since taken it away.
+        return len(edits(site, loop, loop.scope.base, now))
     return len(edits(site, loop, loop.scope.read_up_to or spent[-1].snapshot, now))
 
 

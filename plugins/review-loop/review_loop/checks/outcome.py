@@ -140,6 +140,7 @@ def _signatures(
     found += [" ".join(step.words) for step in failed if step.handling is not Handling.ANSWERED]
     end = max(told[-1].at + 1, *(failure.end for failure in named))
     for line in lines[end:][:MAX_FAILURES]:
-        if " | " not in line and not line.startswith(("npm notice", "---")):  # Tables and adverts.
+        # A coverage table or an advertisement tells of no failure.
+        if " | " not in line and not line.startswith(("npm notice", "---")):
             found.append(steady(line))
     return tuple(found)

@@ -19,7 +19,7 @@ IDENTITY = ("command", "executor", "profile", "context", "level")
 class Standing(NamedTuple):
     check: Check
     outcome: Outcome
-    run: Optional[CheckRun]  # On the tree in hand.
+    run: Optional[CheckRun]  # This is its run on the tree in hand.
     at_start: Optional[CheckRun]
     dismissal: str
     is_flaky: bool

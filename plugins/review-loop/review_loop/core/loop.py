@@ -47,7 +47,7 @@ class Criterion(NamedTuple):
 
 class Task(NamedTuple):
     text: str = ""
-    context: tuple[str, ...] = ()  # The conversation just before it.
+    context: tuple[str, ...] = ()  # This is the conversation just before the task.
     instructions: tuple[str, ...] = ()  # What the person said or approved later.
     criteria: tuple[Criterion, ...] = ()
     listening_since: str = ""  # What the person says from then on is an instruction.
@@ -59,13 +59,13 @@ class Session(NamedTuple):
 
     host: HostName = DEFAULT_HOST
     id: str = ""
-    request: str = ""  # Names the prompt, so that two installs start one loop.
+    request: str = ""  # This names the prompt, so that two installs start one loop.
     prompt_id: str = ""
     runner: str = ""  # The command that the author is given, which depends on its folder.
-    automatic: bool = False  # Started by a plain prompt, under `review-loop on`.
-    by_hand: bool = False  # Started in a terminal, and no agent has stopped on it since.
+    automatic: bool = False  # A plain prompt started it, under `review-loop on`.
+    by_hand: bool = False  # It was started in a terminal, and no agent has stopped on it since.
     ship: bool = False
-    default_branch: str = ""  # The remote's, to which nothing is shipped.
+    default_branch: str = ""  # Nothing is shipped to this branch of the remote.
     plan_first: bool = False
     transcript: str = ""  # The path of the host's record of the session.
 
@@ -90,10 +90,10 @@ class Bounds(NamedTuple):
     """What keeps a loop from going on for ever. A resume starts them afresh."""
 
     allowance: int = 3
-    resumed_at: int = 0  # How many rounds there were.
-    armed_on: str = ""  # The key of the tree at that time.
-    observed_before: int = 0  # How many observations there were.
-    plans_sent_back: tuple[int, ...] = ()  # Each by its position among the plans, from 1.
+    resumed_at: int = 0  # The loop had this many rounds when it was last resumed.
+    armed_on: str = ""  # The tree had this key at that time.
+    observed_before: int = 0  # The loop had this many observations at that time.
+    plans_sent_back: tuple[int, ...] = ()  # Each is a position among the plans, from 1.
     due: Optional[Due] = None
     reminders: int = 0
     told_to_install: bool = False
@@ -103,9 +103,9 @@ class Bounds(NamedTuple):
     turned_back_push: bool = False
     asked_to_ship: str = ""  # The key of the tree that was to be shipped.
     carries: int = 0
-    armed_tree: str = ""  # Under always-on, the tree as the prompt found it.
-    armed_head: Head = Head()  # Where HEAD was at that time.
-    stashes: tuple[str, ...] = ()  # The stashes that there were at that time.
+    armed_tree: str = ""  # Under always-on, the prompt found this tree.
+    armed_head: Head = Head()  # HEAD was here when the prompt came.
+    stashes: tuple[str, ...] = ()  # These stashes were there when the prompt came.
     waiting: Optional[Situation] = None  # Why the last stop let the author go, if it did.
 
 

@@ -30,7 +30,7 @@ class Call(NamedTuple):
     answer: Optional[Answer] = None
     failure: Optional[Failure] = None
     is_fallback: bool = False
-    reused: bool = False  # Answered in an earlier loop, and not paid for again.
+    reused: bool = False  # An earlier loop had this answer, so it was not paid for again.
 
     @property
     def model(self) -> str:
@@ -54,8 +54,8 @@ class Reading(NamedTuple):
     about: str
     serial: int
     skipped: tuple[Skipped, ...] = ()
-    gaps: tuple[str, ...] = ()  # Required calls that gave no whole answer, in words.
-    left_out: tuple[str, ...] = ()  # Optional ones.
+    gaps: tuple[str, ...] = ()  # Each tells of a required call that gave no whole answer.
+    left_out: tuple[str, ...] = ()  # These optional calls gave no answer.
     summary: str = ""
 
 
@@ -69,7 +69,7 @@ class Sighting(NamedTuple):
     model: str = ""
     round: int = 0
     serial: int = 0
-    is_echo: bool = False  # From an answer that an earlier tree had already been given.
+    is_echo: bool = False  # The answer was first given for an earlier tree, and used again.
 
 
 class Ruling(NamedTuple):
@@ -95,13 +95,13 @@ class CriterionRuling(NamedTuple):
 class Script(NamedTuple):
     finding: str
     source: ScriptText
-    raised_on: Snapshot  # The tree on which it should exit 42.
-    is_second_try: bool = False  # For scripts that did not.
-    fixed_on: Optional[Snapshot] = None  # For scripts that still exit 42 on this, an accepted fix.
+    raised_on: Snapshot  # The script should exit 42 on this tree.
+    is_second_try: bool = False  # It was written because an earlier script did not exit 42.
+    fixed_on: Optional[Snapshot] = None  # An older script wrongly exits 42 on this tree.
 
 
 class ScriptRun(NamedTuple):
-    script: str  # A digest of its text.
+    script: str  # This is a digest of the script's text.
     about: str
     exit_code: Optional[int]  # None after a timeout, or with no result.
     output: str = ""
@@ -115,7 +115,7 @@ class Hearing(NamedTuple):
     finding: str
     scripts: tuple[str, ...]
     about: str
-    disowned: bool = False  # It stands by the finding, and has no script for it.
+    disowned: bool = False  # In stored records: the reviewer kept the finding, with no script.
 
 
 class Reply(NamedTuple):
@@ -123,7 +123,7 @@ class Reply(NamedTuple):
 
     item: str
     text: str
-    meaning: Optional[Meaning] = None  # Known only if it used one of the words that we ask for.
+    meaning: Optional[Meaning] = None  # It is known only if the reply used our own words.
     round: int = 0  # The round that it answers.
     by: str = ""  # The person who gave it, with `reply` or on a pull request. Empty for the author.
 
@@ -131,7 +131,7 @@ class Reply(NamedTuple):
 class Dismissal(NamedTuple):
     item: str  # A finding's or a criterion's id, or a check's identity.
     why: str
-    claim: Optional[Claim] = None  # Of a finding: what was dismissed, and on which code.
+    claim: Optional[Claim] = None  # For a finding, this is what was dismissed, and on which code.
 
 
 class Carried(NamedTuple):
@@ -230,7 +230,7 @@ class Plan(NamedTuple):
 
     about: str
     text: str
-    by_message: bool = False  # Not through plan mode, so the person's reply is its approval.
+    by_message: bool = False  # It came outside plan mode, so the person's reply approves it.
 
 
 class CiRun(NamedTuple):

@@ -16,13 +16,13 @@ class PrivateEdit(NamedTuple):
     """A file that git was told to overlook, and that differs from the version in git's index."""
 
     path: str
-    mode: str  # These two are the index's.
+    mode: str  # The mode and the blob are those in the index.
     blob: str
 
 
 class Snapshot(NamedTuple):
     tree: str = ""
-    aside: tuple[Skipped, ...] = ()  # What could not go into the tree.
+    aside: tuple[Skipped, ...] = ()  # These files could not go into the tree.
     # What observations are filed under. Two trees that differ only in by-products share a key.
     key: str = ""
     private: tuple[PrivateEdit, ...] = ()
@@ -42,7 +42,7 @@ class Start(NamedTuple):
     head: Head = Head()
     rules_tree: str = ""  # Settings, lenses, rules and attributes come from it.
     local_ignores: str = ""  # The text of git's info/exclude.
-    at_ns: int = 0  # Zero where the change was there already.
+    at_ns: int = 0  # It is zero if the change was there before the loop.
 
 
 class Scope(NamedTuple):
@@ -50,7 +50,7 @@ class Scope(NamedTuple):
 
     words: str
     base: Snapshot
-    target: Optional[Snapshot] = None  # None follows the working tree.
+    target: Optional[Snapshot] = None  # With no target, the working tree is reviewed.
     taken_in: tuple[str, ...] = ()  # Other people's commits, which the base now holds.
     read_up_to: Optional[Snapshot] = None  # The last reviewed tree, with those commits added.
 
@@ -59,8 +59,8 @@ class View(NamedTuple):
     """The tree in hand, as it was last seen."""
 
     snapshot: Snapshot = Snapshot()
-    files: tuple[str, ...] = ()  # Those that differ from the base.
-    edited: int = 0  # How many differ from the last reviewed tree.
+    files: tuple[str, ...] = ()  # These files differ from the base.
+    edited: int = 0  # This many files differ from the last reviewed tree.
     intact: tuple[str, ...] = ()  # The `code` of each claim whose lines are still there.
     settings_edited: bool = False
 
@@ -74,4 +74,4 @@ class FileDiff(NamedTuple):
     old_path: str
     text: str
     lines: int
-    structural: bool  # Added, deleted or renamed.
+    structural: bool  # The file was added, deleted or renamed.

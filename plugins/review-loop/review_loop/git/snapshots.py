@@ -184,7 +184,7 @@ def _with_new_repositories(
     found = []
     for path in paths:
         is_new_repository = path.endswith("/") and path.rstrip("/") not in nested_at_start
-        if not is_new_repository or os.path.isfile(f"{root}/{path}.git"):  # Or a worktree.
+        if not is_new_repository or os.path.isfile(f"{root}/{path}.git"):
             found.append(path)
             continue
         inner = Git(f"{root}/{path}")("ls-files", "-z", "-co", "--exclude-standard", *ignored)
@@ -222,7 +222,7 @@ def _obstacle(root: str, path: str, is_submodule: bool) -> Skipped | None:
     except PermissionError:
         return Skipped(path, SkipReason.UNREADABLE)
     except OSError:
-        return None  # Gone since it was listed.
+        return None  # The file has gone since it was listed.
     stamp = f"{info.st_size}:{info.st_mtime_ns}"
     if stat.S_ISLNK(info.st_mode):
         return None

@@ -40,7 +40,7 @@ class Event(NamedTuple):
     prompt: Optional[str] = None  # What the person typed. Empty for a prompt of the host's own.
     typed: Optional[Typed] = None
     tool: Optional[ToolUse] = None
-    transcript: str = ""  # Its path.
+    transcript: str = ""  # This is the path of the session's transcript.
     is_stop: bool = False
     is_prolonged: bool = False  # A Stop hook, ours or another, has sent the author back to work.
     planning: bool = False

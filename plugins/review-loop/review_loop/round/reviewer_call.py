@@ -32,14 +32,14 @@ _SAME_FOR_EVERY_CALL = (Cause.QUOTA, Cause.LOGGED_OUT, Cause.UNREACHABLE)
 class Room(NamedTuple):
     """Where a round's reviewers work."""
 
-    folder: str  # Holds the tree under review.
+    folder: str  # It holds the tree under review.
     scratch: str  # One for all calls: a program may put its path into the prompt, ahead of ours.
     tree: Tree | None = None
     settings_at_start: Mapping[str, bytes] = {}
 
 
 class Question(NamedTuple):
-    call: Call  # As yet unanswered.
+    call: Call  # It has no answer yet.
     prompt: Callable[[str], str]  # Takes the folder in which the reviewer finds the code.
     known_ids: Collection[str]
     images: tuple[str, ...] = ()

@@ -26,7 +26,8 @@ def load(text: str | bytes) -> Loop | None:
             from . import first_format
 
             return first_format.loop(record)
-        record["observations"] += record.pop("afterwards", [])  # Decisions after the ending.
+        # Release 0.2 kept the decisions that came after the ending apart.
+        record["observations"] += record.pop("afterwards", [])
         return decode(Loop, record)
     except (ValueError, TypeError, LookupError):
         return None

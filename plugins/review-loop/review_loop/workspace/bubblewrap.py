@@ -33,10 +33,10 @@ class Bubblewrap(NamedTuple):
 
 class Access(NamedTuple):
     network: bool = False
-    hidden: Sequence[str] = ()  # Shown empty.
+    hidden: Sequence[str] = ()  # These paths are shown empty.
     reachable: Sequence[str] = ()  # Sockets, or folders of them, that can be connected to.
-    lasting: Sequence[str] = ()  # Paths whose writes last.
-    created: Sequence[str] = ()  # Folders that are to exist.
+    lasting: Sequence[str] = ()  # Writes to these paths last.
+    created: Sequence[str] = ()  # These folders are made if need be.
     # For a program that starts a sandbox of its own. The kernel lets that mount a /proc only if
     # ours is whole, and for root bubblewrap covers parts of a new one.
     processes: bool = False

@@ -149,4 +149,4 @@ def _pause(store: Store) -> None:
             if state_file.live_id(store.project.root) == store.id:
                 state_file.amend(store.project.root, active="false")
         store.log("paused")
-        files.is_locked(store.runner_lock, patience=5)  # Until the reviewers have gone.
+        files.is_locked(store.runner_lock, patience=5)  # Wait until the reviewers have gone.
