@@ -145,7 +145,7 @@ def checks() -> Iterator[Figure]:
         yield Figure(name, seconds / MODEL_SECONDS, 1.15, f"{seconds:.2f} s")
         instant_reviewer(m, answer_data())
         loud = ("--check", f"yes a line of output | head -c {2**30}")
-        peak = megabytes(m, m.program, "review", *loud, expect="Verified")
+        peak = megabytes(m, m.program, "review", *loud, expect="Passed")
         yield Figure("Our memory beside a check that prints 1 GB, MB", peak, 100)
 
 

@@ -13,7 +13,7 @@ from functools import partial
 
 from measure import BARE_PYTHON, PYTHON, Figure, instant_reviewer, machine, megabytes, ratio, timed
 from review_loop.git.objects import KEPT_LOOPS
-from support.answers import BUGGY, answer_data, finding
+from support.answers import BUGGY, FIXED, answer_data, finding
 from support.machine import STATE, Machine
 
 BLOCK = '"decision":"block"'
@@ -91,15 +91,10 @@ def idle_prompt() -> Iterator[Figure]:
         bash = partial(timed, m, "bash", "-c", ":", stdin=given)
         yield ratio("A prompt while off / `bash -c :`", 1.5, 400, prompt, bash)
 
-        def prompt_while_on() -> float:
-            seconds = prompt()
-            if not m.has(STATE) or m.let_go():
-                raise SystemExit("the prompt got no loop, or its stop was not silent")
-            return seconds
-
         m.cli("on")
+        prompt = partial(_prompt_while_on, m)
         stop = partial(_stop, working, _rewinder(working))
-        yield ratio("A prompt while on / a blocking stop", 1, 40, prompt_while_on, stop)
+        yield ratio("A prompt while on / a blocking stop", 1, 40, prompt, stop)
 
 
 def large_repository() -> Iterator[Figure]:
@@ -107,7 +102,7 @@ def large_repository() -> Iterator[Figure]:
         _task_done(m, 100_000)
         rewind, status = _rewinder(m), partial(timed, m, "git", "status")
         stop = partial(_stop, m, rewind)
-        yield ratio("Blocking stop, 100,000 files / `git status`", 3, 15, stop, status)
+        yield ratio("Blocking stop, 100,000 files / `git status`", 2.2, 15, stop, status)
         rewind()
         helper = (*PYTHON, m.plugin / "review_loop/__main__.py", "hook", "stop")
         yield Figure(
@@ -126,22 +121,45 @@ def _multiply_history(m: Machine, loops: int) -> None:
             db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", copies)
 
 
+def _multiply_blockers(m: Machine, count: int) -> None:
+    """Copies of the one real blocker that is there, whose code is no longer in the tree."""
+    [real] = (m.root / ".git/review-loop/blockers").iterdir()
+    for number in range(count - 1):
+        origin = f"{number:020x}"
+        real.with_name(origin).write_text(real.read_text().replace(real.name, origin))
+
+
+def _prompt_while_on(m: Machine) -> float:
+    given = m.hook_input(prompt="What does total do?")
+    seconds = timed(m, "bash", "-p", m.plugin / "hooks/hook.sh", "prompt", stdin=given, expect="{}")
+    if not m.has(STATE) or m.let_go():
+        raise SystemExit("the prompt got no loop, or its stop was not silent")
+    return seconds
+
+
 def long_history() -> Iterator[Figure]:
     with machine() as full, machine() as empty:
-        for m in (full, empty):
-            instant_reviewer(m, answer_data(finding(severity="low")))
-        full.first_round()
+        instant_reviewer(full, answer_data(finding()))
+        full.first_round("--rounds", "1")
         full.let_go()
         _multiply_history(full, 10_000)
+        _multiply_blockers(full, 200)
         full.git("checkout", ".")
         for m in (full, empty):
+            instant_reviewer(m, answer_data())
             _task_done(m, 1000)
+            m.write({"shop.py": FIXED})  # With the blockers' own code, they would not sleep.
+        beside = "beside 10,000 past loops and 200 sleeping blockers / none"
         for kind, expect in (("Blocking", BLOCK), ("Last", "Passed")):
             stops = [partial(_stop, m, _rewinder(m), expect) for m in (full, empty)]
-            yield ratio(f"{kind} stop, 10,000 loops in the history / none", 1.2, 40, *stops)
+            yield ratio(f"{kind} stop {beside}", 1.1, 40, *stops)
             for m in (full, empty) if expect == BLOCK else ():
                 m.runner()
                 shutil.rmtree(m.top / "kept")
+        for m in (full, empty):
+            m.cli("on")
+        prompts = [partial(_prompt_while_on, m) for m in (full, empty)]
+        yield ratio(f"A prompt while on, {beside}", 1.1, 40, *prompts)
 
 
 def store() -> Iterator[Figure]:

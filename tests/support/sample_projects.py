@@ -340,7 +340,11 @@ def reaches(m, project, backend):
     for name, body in zip(names, (FIX, "n * 3")):
         text += "\n" + _FUNCTIONS[suffix].replace("NAME", name).replace("BODY", body)
     # The person's own check needs the build and the database that a workspace is given.
-    check = {"id": "test", "command": project.tests}
+    check = {
+        "id": "test",
+        "command": project.tests,
+        "timeout": 20 if project.needs_a_socket else 300,
+    }
     if "services" in project.provisions:
         check["executor"] = "sandbox"
     elif project.provisions:
