@@ -10,7 +10,7 @@ from .values import credentials_in, secret_parts, tokens_in
 
 Replace = Callable[[str, str], str]  # Takes a secret's name and its text, and gives the new text.
 
-_BLOCK = r"-----BEGIN [A-Z0-9 ]{1,40}-----(?:[^-]|-(?!----))*-----END [A-Z0-9 ]{1,40}-----"
+_BLOCK = r"-----BEGIN [A-Z0-9 ]{1,40}-----[^-]*(?:-(?!----)[^-]*)*-----END [A-Z0-9 ]{1,40}-----"
 _DOUBLE_QUOTED = r'"(?:[^"\\]|\\[\s\S])*"'
 _QUOTED = (
     rf'''(?:"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|{_DOUBLE_QUOTED}|'[^']*'|`[^`]*`)(?![^\s,;#])'''

@@ -32,8 +32,7 @@ from .runner import LEASE, PROGRESS, WATCH
 
 
 def work(store: Store, tell: Tell) -> Loop:
-    """The open round, from the tree as it is now to the written report."""
-    store.apply(lambda loop: memory.recall(store, store.refreshed(loop)))
+    """The open round, from the tree in hand to the written report."""
     site = store.site._replace(tell=tell)
     result = Work(site, store).whole_round()
     if store.current().session.ship:
@@ -82,6 +81,7 @@ def _work_and_record_errors(store: Store) -> None:
         speak_for(session.host)
         if session.by_hand:
             speak_to_terminal(by_hand=True)
+        store.apply(lambda loop: memory.recall(store, store.refreshed(loop)))
         with progress.told_to(write) as tell:
             work(store, tell)
     except Exception as error:
