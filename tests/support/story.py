@@ -120,7 +120,7 @@ class Story:
             self.loop = transitions.open_review(self.loop)
         self.loop = transitions.begin_round(self.loop)
 
-    def answer(self, *said, criteria=None, lens=None):
+    def answer(self, *said, criteria=None, lens=None, main_lines=None):
         """One call's answer, of claims and rulings."""
         round = self.loop.rounds[-1]
         lens = lens or (REREVIEW if round.kind is RoundKind.REREVIEW else CHANGE_LENS)
@@ -131,6 +131,7 @@ class Story:
             claims=tuple(each for each in said if isinstance(each, Claim)),
             judgements=tuple(each for each in said if isinstance(each, Judgement)),
             criteria=tuple(judged),
+            main_lines=main_lines,
         )
         key = str(len(self.loop.observations))
         place = {"round": round.number, "serial": len(self.loop.rounds)}
