@@ -61,6 +61,7 @@ def test_a_finding_about_a_plan_is_judged_on_the_latest_plan():
     story = Story().edit("A").review()
     story.observe(Plan(first, "first"), Sighting("REV-001", claim(), first, "plan"))
     story.observe(Plan(second, "second"), Ruling("REV-001", Status.RESOLVED, second))
+    assert story.finding().status == "resolved"
     story.observe(Plan(first, "first"))
     assert story.finding().status == "open"
 

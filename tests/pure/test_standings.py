@@ -17,9 +17,9 @@ from review_loop.core.vocabulary import CiState, CriterionState, SkipReason
 from support.story import FILE, START, Story, check, claim
 
 
-def with_earlier_blocker(files=("other.py",), session=None, **how):
+def with_earlier_blocker(files=("other.py",), session=None, place="touched", **how):
     story = Story(session=session).edit("A", files=files)
-    old = claim()
+    old = claim(place=place)
     story.observe(Carried("REV-007", "origin", **how), Sighting("REV-007", old, "old", "change"))
     return story.review()
 
@@ -29,6 +29,7 @@ def with_earlier_blocker(files=("other.py",), session=None, **how):
     [
         ({}, False, False),
         ({"files": (FILE,)}, True, False),
+        ({"files": (FILE,), "place": "untouched"}, True, False),
         ({"session": Session(ship=True)}, True, False),
         ({"files": (FILE,), "is_merged": True}, False, False),
         ({"is_asked_for": True, "is_merged": True}, True, True),
