@@ -19,7 +19,7 @@ COMMAND = "/review-loop add mean(prices) to shop.py"
 SCRIPTED = """THE MODELS ARE SCRIPTED: what Claude and the reviewer say was written in advance.
 The programs are real: claude, codex, the hooks, the check and the reproductions all run."""
 LIVE = "The models are real, and use your own logins and quota. Your settings are not changed."
-VERIFIED = "Verified by test. The tests run the new code."
+VERIFIED = "Verified by unittest. The tests run the new code."
 RIGHT = BUGGY.rstrip() + " if prices else 0\n"
 MAIN_LINES = [main_line("shop.py", 6, "return total(prices) / len(prices)")]
 

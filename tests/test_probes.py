@@ -56,6 +56,25 @@ def test_an_untested_change_is_not_verified_until_the_author_adds_a_test(m):
     assert m.read("shop.py") == FIXED
 
 
+@pytest.mark.parametrize(
+    ("new", "quote", "reach"),
+    [
+        ("@functools.cache\ndef one():\n    return 1\n", "@functools.cache", "missed"),
+        ("class Cart:\n\n    def one(self):\n        return 1\n", "class Cart:", "missed"),
+        ("def one(): return 1\nTWO = 2\n", "def one(): return 1", "unknown"),
+    ],
+)
+def test_that_a_function_is_defined_does_not_show_that_it_ran(m, new, quote, reach):
+    files = {"shop.py": f"import functools\n{FIXED}{new}"}
+    assert reviewed(m, files, lines=[main_line(quote=quote)])["reach"] == reach
+
+
+def test_that_a_new_test_ran_does_not_show_that_the_change_did(m):
+    files = {"shop.py": FIXED, **with_tests(TOTAL_TEST, "self.assertTrue(shop)")}
+    line = main_line("test_shop.py", 11, "self.assertTrue(shop)")
+    assert reviewed(m, files, lines=[line])["reach"] == "unknown"
+
+
 def test_the_author_is_asked_once_and_may_leave_it(m):
     m.reviewer(answer(main_lines=[MEAN]), answer(main_lines=[]))
     m.start("--check", UNITTEST)
@@ -118,8 +137,8 @@ def test_a_file_outside_a_sparse_checkout_is_not_verified(m):
     ("lines", "check", "reach", "words"),
     [
         ([], UNITTEST, "no_logic", "There is no new logic."),
-        ([main_line("shop.py", 2, "return sum(prices)")], UNITTEST, "unknown", "no line that"),
-        ([main_line("../shop.txt", 6, "return")], UNITTEST, "unknown", "no line that"),
+        ([main_line("shop.py", 2, "return sum(prices)")], UNITTEST, "unknown", "no new statement"),
+        ([main_line("../shop.txt", 6, "return")], UNITTEST, "unknown", "no new statement"),
         ([MEAN, main_line("a.zig", 1, "go();")], UNITTEST, "unknown", "language of a.zig:1"),
         ([MEAN], f"! grep -q makedirs shop.py && {UNITTEST}", "unknown", "fails in a probed"),
     ],

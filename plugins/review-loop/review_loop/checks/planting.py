@@ -7,6 +7,7 @@ These trees are objects in our own store, and only a workspace ever holds their 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from ..change import view
 from ..change.site import Site
 from ..core.answers import MainLine
 from ..core.loop import Loop
+from ..core.paths import is_test_file
 from ..git import trees
 from ..git.changes import Entry
 
@@ -37,19 +39,40 @@ def _languages() -> list[dict[str, Any]]:
 
 
 def locate(site: Site, loop: Loop, main_line: MainLine) -> Located | None:
-    """Finds the added line that holds the quote, nearest to the reviewer's line number."""
+    """Finds the added line that holds the quote, nearest to the reviewer's line number.
+
+    A line of a test does not count, since that a test runs shows nothing of the change.
+    """
     quote = main_line.quote.strip().partition("\n")[0].strip().encode()
     entries = view.edits(site, loop, loop.scope.base, loop.now.snapshot)
     named = [entry for entry in entries if f"/{main_line.file}".endswith(f"/{entry.path}")]
     entry = max(named, key=lambda each: len(each.path), default=None)
-    if entry is None or entry.aside or not (entry.blob and quote):
+    if entry is None or entry.aside or not (entry.blob and quote) or is_test_file(entry.path):
         return None
     lines = site.git("cat-file", "blob", entry.blob).split(b"\n")
     numbers = [number for number in _added(site, entry, len(lines)) if quote in lines[number - 1]]
     if not numbers:
         return None
     nearest = min(numbers, key=lambda number: abs(number - main_line.line))
-    return Located(entry, nearest, _language(entry.path, lines[0]))
+    language = _language(entry.path, lines[0])
+    number = _first_statement(lines, nearest, (language or {}).get("declaration"))
+    return Located(entry, number, language) if number else None
+
+
+def _first_statement(lines: Sequence[bytes], number: int, declaration: str | None) -> int | None:
+    """A declaration runs when its file is loaded, so the first line of its body stands for it."""
+    depth = -1
+    for at, line in enumerate(lines[number - 1 :], number):
+        indentation = len(line) - len(line.lstrip())
+        if not line.strip():
+            continue
+        if indentation <= depth:
+            return None  # The whole function was on one line.
+        if not (declaration and re.match(declaration.encode(), line)):
+            return at
+        if not line.lstrip().startswith(b"@"):
+            depth = indentation
+    return None
 
 
 def _added(site: Site, entry: Entry, length: int) -> list[int]:

@@ -28,10 +28,11 @@ _PASSED_OVER = {".git", ".jj", "node_modules", "site-packages", "__pycache__"}
 _LIKELY_WORDS = "secret credential serviceaccount service-account service_account adminsdk".split()
 _LIKELY_SUFFIXES = ".json .yaml .yml .toml .ini .txt .properties".split()
 _LIKELY_NAMES = """credentials secrets .secrets .secret local.settings.json auth.json key.properties
-    .flaskenv .yarnrc.yml""".split()
+    .flaskenv .yarnrc.yml database.yml local.yml local.yaml local.json local.toml local.properties
+    application-local.yml application-local.properties""".split()
 # Every path that `_may_hold_secrets` accepts has one of these, and few others do.
 _HINTS = (*"env key id_ settings auth .pem .ppk .p8 .p12 .pfx .jks".split(), *_LIKELY_WORDS)
-_HINTS += ("rc\n", "rc.yml", "pass\n", "passwd\n", "vars\n")
+_HINTS += ("rc\n", "rc.yml", "pass\n", "passwd\n", "vars\n", "local.", "database.yml")
 _TEST_WORDS = ("test", "spec", "fixture", "example", "sample")
 
 _found: dict[str, list[str]] = {}  # The key files of each root, as this process knows them.
