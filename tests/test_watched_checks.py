@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from review_loop.checks.outcome import Evidence, judge
+from review_loop.checks.outcome import Traces, judge
 from review_loop.checks.watching import watched
 from review_loop.text.messages import say
 from support.outputs import output
@@ -84,7 +84,7 @@ def check(bash, tmp_path):
         path.unlink(missing_ok=True)
         code, printed = bash(watched(command, str(path)))
         record = path.read_text() if path.exists() else ""
-        return judge(Evidence(command, code, printed, record, is_static=is_static))
+        return judge(Traces(command, code, printed, record, is_static=is_static))
 
     return run
 
@@ -257,4 +257,4 @@ PIECES = (
 def test_any_text_is_a_command(pieces, record):
     command = "".join(pieces)
     assert watched(command, "/record").endswith(command)
-    assert judge(Evidence(command, 0, "", record)).outcome != "fail"
+    assert judge(Traces(command, 0, "", record)).outcome != "fail"

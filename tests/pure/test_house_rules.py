@@ -1,6 +1,7 @@
 """Rules of the layout that no linter knows."""
 
 import re
+from collections import Counter
 
 from review_loop.core.loop import Loop
 from support.machine import PLUGIN
@@ -35,3 +36,8 @@ def test_only_a_transition_makes_a_changed_loop():
 
 def test_only_the_loop_package_saves_a_loop():
     assert files_with(r"(?i)(?:store|history\([\w.]+\))\.(?:save|apply)\(", ("loop/",)) == []
+
+
+def test_no_two_classes_have_one_name():
+    names = re.findall(r"(?m)^class ([A-Z]\w*)", "\n".join(SOURCES.values()))
+    assert [name for name, count in Counter(names).items() if count > 1] == []

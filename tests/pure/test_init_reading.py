@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from review_loop.init import choice, ci, local, preview, services, usual, yaml
-from review_loop.init.commands import Kind, Proposal, kind_of
+from review_loop.init.commands import Proposal, Purpose, kind_of
 from review_loop.init.sources import Sources
 
 WORKFLOW = ".github/workflows/ci.yml"
@@ -66,15 +66,15 @@ def test_any_text_is_read_or_refused(text):
 
 
 KINDS = {
-    Kind.TEST: """uv run --extra test pytest -m "not e2e"; python -m coverage run -m pytest
+    Purpose.TEST: """uv run --extra test pytest -m "not e2e"; python -m coverage run -m pytest
         python manage.py test; ./scripts/test.sh; bash run_tests.sh; tox; node --test dist/
         yarn test:unit; pnpm -r test; pnpm exec vitest run; make lint test; make check
         cargo test --release; cargo nextest run; go test -race ./...; ./mvnw -B verify
         ./gradlew build; bundle exec rspec; bin/rails test; vendor/bin/phpunit""",
-    Kind.LINT: """ruff check src docs; npx tsc --noEmit; npm run test:types; yarn check-types
+    Purpose.LINT: """ruff check src docs; npx tsc --noEmit; npm run test:types; yarn check-types
         cargo clippy --tests -- -D warnings; go vet ./test/...; tox -e lint; npx biome ci .""",
-    Kind.BUILD: "yarn build; npx tsc -b; cargo test --no-run; mvn package -DskipTests",
-    Kind.SETUP: "python manage.py migrate; npx prisma migrate deploy; alembic upgrade head",
+    Purpose.BUILD: "yarn build; npx tsc -b; cargo test --no-run; mvn package -DskipTests",
+    Purpose.SETUP: "python manage.py migrate; npx prisma migrate deploy; alembic upgrade head",
     None: """npm ci; npm i -g jest; yarn add jest; uv sync --group test; pip install pytest
         python -m pip install pytest; poetry install --with test; npm run deploy:test; make
         npm run build:docs; mvn test deploy; npm publish; docker build .; rm -rf build
@@ -221,7 +221,7 @@ def test_with_no_ci_the_usual_tests_and_no_linter(project, files, expected):
 
 def test_a_command_takes_the_persons_environment_and_variables(project):
     sources = project({".venv/bin/pytest": "", "api/a.py": "", ".env": "export DB_URL=mine\n"})
-    from_a_job = Proposal(Kind.TEST, "pytest -q", "api", {"DB_URL": "ci", "SHOP_MODE": "test"})
+    from_a_job = Proposal(Purpose.TEST, "pytest -q", "api", {"DB_URL": "ci", "SHOP_MODE": "test"})
     assert local.adapted(sources, from_a_job)[1:4] == (
         "../.venv/bin/pytest -q",
         "api",

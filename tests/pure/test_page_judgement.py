@@ -4,7 +4,7 @@ import pytest
 
 from review_loop.browser import drives_page
 from review_loop.browser.comparing import Comparison
-from review_loop.browser.visiting import AppRun, View, Visit
+from review_loop.browser.visiting import AppRun, PageView, Visit
 from review_loop.settings.parsing import is_loopback
 
 REFUSED = "Error: connect ECONNREFUSED"
@@ -14,7 +14,7 @@ SCRIPT = {"blocked": ("maps.js",), "blocked_scripts": ("maps.js",)}
 
 def visit(*problems, page="/", output="", ended_app=False, **fields):
     fields = {"address": page, "problems": problems, **fields}
-    return Visit(page, (View(375, **fields), View(1280, **fields)), output, ended_app)
+    return Visit(page, (PageView(375, **fields), PageView(1280, **fields)), output, ended_app)
 
 
 def app(*visits):
@@ -53,7 +53,7 @@ def test_problems_are_given_before_and_after_and_never_paired_by_likeness():
 
 def test_only_an_overflow_belongs_to_its_width():
     both = (BUTTON, ("overflow", "<p>"))
-    before = Visit("/", (View(375, "/", problems=both), View(1280, "/")))
+    before = Visit("/", (PageView(375, "/", problems=both), PageView(1280, "/")))
     [problem] = compared(app(before), app(visit(*both))).new
     assert problem.startswith("/ at 1280 px: The page scrolls sideways")
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from review_loop.checks.command import accounts_of
-from review_loop.checks.outcome import Evidence, judge
+from review_loop.checks.outcome import Traces, judge
 from review_loop.core.vocabulary import Outcome
 from support.outputs import ROOT, SAMPLES, output
 
@@ -59,7 +59,7 @@ FAILURES = {
 
 
 def read(text, exit_code=0, command="make test", **more):
-    return judge(Evidence(command, exit_code, text, **more))
+    return judge(Traces(command, exit_code, text, **more))
 
 
 def signatures(text, command="make test"):

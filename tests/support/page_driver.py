@@ -24,7 +24,7 @@ def compare(preview, pages, pictures):
     start, now = trees()
     changed = now.git.text("diff", "--name-only", "--diff-filter=d", start.wanted, now.wanted)
     runs = [partial(workspace.run, tree) for tree in (start, now)]
-    change = browser.Change(ROOT, *runs, changed.split("\n"), False, Secrets(os.environ).output)
+    change = browser.PageChange(ROOT, *runs, changed.split("\n"), False, Secrets(os.environ).output)
     given = browser.Preview(**{**preview, "pages": [*preview["pages"], *pages]})
     found, taken = browser.review(given, change, pictures)
     lists = {name: getattr(found, name) for name in ("seen", "crashes", "new", "gone", "unseen")}

@@ -5,7 +5,7 @@ import os
 import re
 
 from review_loop.change import shown
-from review_loop.checks.outcome import Evidence, judge
+from review_loop.checks.outcome import Traces, judge
 from review_loop.git import diffs
 from review_loop.hosts.claude_code import prompts
 from review_loop.report import markdown
@@ -57,7 +57,7 @@ PARSERS = {
     ),
     "criteria": (criteria.parse, "# Acceptance criteria:\n1. [ ] **AC-1** one\n\t- two\n```\n"),
     "test output": (
-        lambda raw: judge(Evidence("pytest", 1, raw)),
+        lambda raw: judge(Traces("pytest", 1, raw)),
         "== 1 failed, 3 passed in 0.1s ==\nok  \ta\t0.1s\n3 examples, 0 failures, 1 pending",
     ),
     "options": (

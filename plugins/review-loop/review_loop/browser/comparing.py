@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from ..text.messages import say
 from ..text.safe import one_line, some
 from . import pages
-from .pages import MOST_TEXT, Problems, State
-from .visiting import AppRun, View, Visit
+from .pages import MOST_TEXT, PageState, Problems
+from .visiting import AppRun, PageView, Visit
 
 MOST_OF_A_KIND = 5  # On one page.
 
@@ -80,31 +80,33 @@ class Comparison:
 
     def _page(self, before: Visit | None, visit: Visit, start: AppRun) -> None:
         page, (state, view) = visit.page, pages.worst(visit)
-        worked = before and pages.worst(before)[0] in (State.LOADED, State.SIGN_IN)
+        worked = before and pages.worst(before)[0] in (PageState.LOADED, PageState.SIGN_IN)
         old = before if worked else None
         if blocked := sorted({address for each in visit.views for address in each.blocked}):
             self.note("unseen-blocked", page, some(blocked, 3))
-        if state is State.CRASHED:
+        if state is PageState.CRASHED:
             self._crash(old, visit, view)
-        elif state is State.BLANK and old and not view.blocked:
+        elif state is PageState.BLANK and old and not view.blocked:
             self.is_whole = False
             self.new.append(say("page-blank", page=page))
             self._problems(old, visit, start)
-        elif state in (State.LOADED, State.SIGN_IN):
-            if state is State.SIGN_IN:
+        elif state in (PageState.LOADED, PageState.SIGN_IN):
+            if state is PageState.SIGN_IN:
                 self.miss("unseen-sign_in", page, pages.name(visit))
             elif pages.name(visit) != page:
                 self.note("unseen-redirected", page, pages.name(visit))
             if any(each.lacks_styles for each in visit.views):
                 self.note("unseen-styles", page)
             self._problems(old, visit, start)
-        elif state is State.MISSING:
+        elif state is PageState.MISSING:
             self.miss("unseen-removed" if old else "unseen-missing", page, str(view.status))
         else:
-            detail = view.address.partition("?")[0] if state is State.ELSEWHERE else view.failure
+            detail = (
+                view.address.partition("?")[0] if state is PageState.ELSEWHERE else view.failure
+            )
             self.miss(f"unseen-{state}", page, one_line(detail))
 
-    def _crash(self, old: Visit | None, visit: Visit, view: View) -> None:
+    def _crash(self, old: Visit | None, visit: Visit, view: PageView) -> None:
         thrown = one_line("".join(pages.exceptions(view)[:1]), MOST_TEXT)
         if view.build_error:
             kind, detail = "build", one_line(view.build_error, MOST_TEXT)
@@ -126,7 +128,7 @@ class Comparison:
             self.is_whole = False
             self.new.append(say("page-crashed-too", page=visit.page, what=what))
 
-    def _doubt_in_page(self, old: Visit | None, visit: Visit, view: View) -> str:
+    def _doubt_in_page(self, old: Visit | None, visit: Visit, view: PageView) -> str:
         """A page may throw for want of an outside script, or of an answer from its server."""
         had = {address for each in (old.views if old else ()) for address in each.blocked_scripts}
         is_undefined = any(" is not defined" in text for text in pages.exceptions(view))

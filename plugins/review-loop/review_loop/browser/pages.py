@@ -8,7 +8,7 @@ from collections import Counter
 from ..core.vocabulary import Word
 from ..text.messages import say
 from ..text.safe import one_line
-from .visiting import View, Visit
+from .visiting import PageView, Visit
 
 MOST_TEXT = 600
 
@@ -17,7 +17,7 @@ _LOGIN_PATH = re.compile(r"(?i)(^|[/#])(log[-_]?in|sign[-_]?in|auth|sso)\b")
 _VARYING = re.compile(r"(?<![^\W_])[^\W\d_]*\d[^\W_]*|[-.][\w-]{8}(?=\.(?:m?js|css)\b)")
 
 
-class State(Word):
+class PageState(Word):
     """The gravest is first."""
 
     CRASHED = "crashed"
@@ -29,34 +29,34 @@ class State(Word):
     LOADED = "loaded"
 
 
-def worst(visit: Visit) -> tuple[State, View]:
+def worst(visit: Visit) -> tuple[PageState, PageView]:
     """The page's state, and the first view that shows it."""
     states = [(_state(visit, view), view) for view in visit.views]
-    return min(states, key=lambda pair: list(State).index(pair[0]))
+    return min(states, key=lambda pair: list(PageState).index(pair[0]))
 
 
-def _state(visit: Visit, view: View) -> State:
+def _state(visit: Visit, view: PageView) -> PageState:
     if view.failure and view.address.startswith("http"):
-        return State.ELSEWHERE
+        return PageState.ELSEWHERE
     if view.failure:
-        return State.CRASHED if visit.ended_app else State.UNREACHED
+        return PageState.CRASHED if visit.ended_app else PageState.UNREACHED
     if view.status >= 500 or view.build_error:
-        return State.CRASHED
+        return PageState.CRASHED
     shows_login = view.asks_for_password or _is_login(view.address)
     if view.status in (401, 403) or (shows_login and not _is_login(visit.page)):
-        return State.SIGN_IN
+        return PageState.SIGN_IN
     if view.status >= 400:
-        return State.MISSING
+        return PageState.MISSING
     if view.blank:
-        return State.CRASHED if exceptions(view) else State.BLANK
-    return State.LOADED
+        return PageState.CRASHED if exceptions(view) else PageState.BLANK
+    return PageState.LOADED
 
 
 def _is_login(address: str) -> bool:
     return bool(_LOGIN_PATH.search(address.partition("?")[0]))
 
 
-def exceptions(view: View) -> list[str]:
+def exceptions(view: PageView) -> list[str]:
     return [text for kind, text in view.problems if kind == "exception"]
 
 
@@ -67,7 +67,7 @@ def name(visit: Visit) -> str:
     if view.failure or shown.rstrip("/") == visit.page.partition("?")[0].rstrip("/"):
         shown = visit.page
     shown = one_line(shown, 200) or "/"
-    return say("page-sign-in", page=shown) if state is State.SIGN_IN else shown
+    return say("page-sign-in", page=shown) if state is PageState.SIGN_IN else shown
 
 
 class Problems:

@@ -19,7 +19,7 @@ MOST_PAGES = 12
 TURN_SECONDS = 600
 
 
-class Change(NamedTuple):
+class PageChange(NamedTuple):
     root: str
     on_start: Run
     on_new_tree: Run
@@ -28,7 +28,9 @@ class Change(NamedTuple):
     mask: Callable[[str], str]
 
 
-def review(preview: Preview, change: Change, folder: str) -> tuple[Comparison, tuple[Picture, ...]]:
+def review(
+    preview: Preview, change: PageChange, folder: str
+) -> tuple[Comparison, tuple[Picture, ...]]:
     """The pictures are kept in `folder`. Whatever goes wrong is told, and nothing is raised."""
     has_migration = any("migrat" in path or "alembic" in path for path in change.paths)
     found = Comparison(preview.url, has_migration and not change.is_prepared)
@@ -48,7 +50,9 @@ def review(preview: Preview, change: Change, folder: str) -> tuple[Comparison, t
     return found, ()
 
 
-def _visit_both(change: Change, given: dict[str, Any], old: str, new: str) -> tuple[AppRun, AppRun]:
+def _visit_both(
+    change: PageChange, given: dict[str, Any], old: str, new: str
+) -> tuple[AppRun, AppRun]:
     def on_start() -> AppRun:
         try:
             return visiting.visit(change.on_start, given, old, change.mask)

@@ -26,7 +26,7 @@ MAX_RECORD_BYTES = 64 * 1024 * 1024
 Run = Callable[[Command], Finished]  # It runs a command on one tree, in a workspace.
 
 
-class View(NamedTuple):
+class PageView(NamedTuple):
     """One page at one width, as data/browser/look.cjs saw it."""
 
     width: int
@@ -45,7 +45,7 @@ class View(NamedTuple):
 
 class Visit(NamedTuple):
     page: str
-    views: tuple[View, ...]  # The narrowest is first.
+    views: tuple[PageView, ...]  # The narrowest is first.
     output: str = ""  # What the server printed meanwhile.
     ended_app: bool = False  # The server exited with an error meanwhile.
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ..core import anchors, touched
-from ..core.anchors import Reach, Versions
+from ..core.anchors import TouchedCode, Versions
 from ..core.answers import Claim
 from ..core.loop import Loop
 from ..core.trees import FileDiff
@@ -37,7 +37,7 @@ class Anchoring:
             return file_diffs.since(self._site, blobs, self._loop, base, self._round.snapshot).diffs
 
     @cached_property
-    def _reaches(self) -> tuple[Reach, Reach]:
+    def _reaches(self) -> tuple[TouchedCode, TouchedCode]:
         """Of the whole change, and of this round's diff."""
         # A notebook's diff has line numbers of its own.
         with_lines = {diff.path for diff in self._whole_diffs if not diff.path.endswith(".ipynb")}
@@ -47,7 +47,7 @@ class Anchoring:
         whole = touched.with_whole_files(whole, set(self._loop.now.files) - with_lines)
         # A fix may put a file back as it was, and so take it out of the whole change.
         shown_lines = {**latest.shown, **whole.shown}
-        return Reach(shown_lines, whole.edited, whole.names | latest.names), latest
+        return TouchedCode(shown_lines, whole.edited, whole.names | latest.names), latest
 
     def of(self, claims: Sequence[Claim]) -> list[Claim]:
         if not claims:

@@ -15,17 +15,17 @@ if TYPE_CHECKING:  # A stop has no use for workspaces, and does not load them.
     from ..workspace import Builds
 
 
-class Step(Word):
+class Update(Word):
     NEWS = "plan"  # Of the round as a whole. A worker of the first release writes this value.
     BEGIN = "begin"
     NOTE = "note"
     END = "end"
 
 
-Tell = Callable[[Step, str, str], None]  # A step, the job's name, and the text.
+Tell = Callable[[Update, str, str], None]  # A step, the job's name, and the text.
 
 
-def _tell_nobody(step: Step, job: str, text: str) -> None:
+def _tell_nobody(step: Update, job: str, text: str) -> None:
     return None
 
 

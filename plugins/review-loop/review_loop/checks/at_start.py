@@ -9,7 +9,7 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 
-from ..change.site import Step
+from ..change.site import Update
 from ..core import checks, globs, paths
 from ..core.observations import CheckRun
 from ..core.vocabulary import Outcome, Source
@@ -86,7 +86,7 @@ def _with_only_what_is_new(now: Executed, start: Executed) -> CheckRun:
 def run_there(command: CheckCommand) -> Executed:
     site, loop = command.site, command.loop
     job = say("job-check-on", id=command.check.id, tree=say("tree-start"))
-    site.tell(Step.BEGIN, job, say("job-began"))
+    site.tell(Update.BEGIN, job, say("job-began"))
     left_out = [
         path
         for path in workspaces.ignored_since(site, loop.start.at_ns)
@@ -109,7 +109,7 @@ def run_there(command: CheckCommand) -> Executed:
             start = command.no_result(loop.scope.base, say("start-lacked", files=some(lacking, 3)))
         elif lacked_a_service:
             start = command.no_result(loop.scope.base, say("start-lacked-a-service"))
-    site.tell(Step.END, job, ending_in_words(start.run))
+    site.tell(Update.END, job, ending_in_words(start.run))
     return start
 
 

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..change.site import Site, Step
+from ..change.site import Site, Update
 from ..core import checks
 from ..core.loop import Loop
 from ..core.observations import CheckRun
@@ -24,7 +24,7 @@ from ..text.safe import tail
 from ..workspace import Command, NoResult, workspaces
 from ..workspace.scratch import scratch
 from . import outcome, steps, watching
-from .failures import Failure
+from .failures import FailedTest
 
 MAX_STORED = 3000  # Characters of a run's output.
 MAX_RECORD = 1024 * 1024
@@ -45,7 +45,7 @@ exit $status"""
 class Executed(NamedTuple):
     run: CheckRun
     output: str = ""  # Far more of it than the run keeps.
-    failures: Sequence[Failure] = ()
+    failures: Sequence[FailedTest] = ()
 
 
 class CheckCommand:
@@ -103,10 +103,10 @@ class CheckCommand:
     def as_control(self, on: Snapshot, tree_in_words: str) -> Executed:
         """Runs it confined, so that it cannot reach the person's database."""
         job = say("job-check-on", id=self.check.id, tree=tree_in_words)
-        self.site.tell(Step.BEGIN, job, say("job-began"))
+        self.site.tell(Update.BEGIN, job, say("job-began"))
         with scratch(self.site.project.root) as kept:
             executed = self.execute(on, self.after_builds(kept.folder), kept.folder)
-        self.site.tell(Step.END, job, ending_in_words(executed.run))
+        self.site.tell(Update.END, job, ending_in_words(executed.run))
         return executed
 
     def execute(
@@ -177,7 +177,7 @@ class CheckCommand:
         names = [name for name in files.listed(kept) if name.startswith("report-")]
         reports = [files.read(f"{kept}/{name}", MAX_REPORT) or b"" for name in sorted(names)]
         result = outcome.judge(
-            outcome.Evidence(
+            outcome.Traces(
                 self.text,
                 finished.code,
                 output,
@@ -202,7 +202,7 @@ class CheckCommand:
         return Executed(run, output, result.failures)
 
 
-def accounts_of(failures: Sequence[Failure]) -> str:
+def accounts_of(failures: Sequence[FailedTest]) -> str:
     """What the runner says of these failures, within the stored length."""
     share = max(MAX_STORED // max(len(failures), 1) - 2, 200)
     parts = []

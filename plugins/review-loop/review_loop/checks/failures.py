@@ -31,7 +31,7 @@ _GAVE_UP = re.compile(
 )
 
 
-class Failure(NamedTuple):
+class FailedTest(NamedTuple):
     name: str
     lines: Sequence[str] = ()  # What the runner says of it.
     end: int = 0  # The position of the line after those.
@@ -46,7 +46,7 @@ class Failure(NamedTuple):
         return f"{name}\t{steady(message)}"
 
 
-def named(runner: str, lines: Sequence[str]) -> list[Failure] | None:
+def named(runner: str, lines: Sequence[str]) -> list[FailedTest] | None:
     """None for a runner whose failures we cannot read."""
     if runner == "node":
         runner = "node spec" if "✖ failing tests:" in lines else "tap"
@@ -63,23 +63,23 @@ def named(runner: str, lines: Sequence[str]) -> list[Failure] | None:
     return found
 
 
-def _accounts(runner: str, lines: Sequence[str]) -> list[Failure]:
+def _accounts(runner: str, lines: Sequence[str]) -> list[FailedTest]:
     opening, ending = map(re.compile, _ACCOUNTS[runner])
     found = []
     name, start = "", 0
     for at, line in enumerate([*lines, None]):
         opened = opening.match(line or "")
         if name and (line is None or opened or ending.match(line)):
-            found.append(Failure(name, lines[start:at], at))
+            found.append(FailedTest(name, lines[start:at], at))
             name = ""
         if opened:
             name, start = opened[1], at
     return found
 
 
-def _listed_by_pytest(lines: Sequence[str], accounts: list[Failure]) -> list[Failure]:
+def _listed_by_pytest(lines: Sequence[str], accounts: list[FailedTest]) -> list[FailedTest]:
     """Only the short summary says which file a test is in."""
-    by_name: dict[str, list[Failure]] = {}
+    by_name: dict[str, list[FailedTest]] = {}
     for account in accounts:
         by_name.setdefault(account.name, []).append(account)
     found = []
@@ -88,11 +88,11 @@ def _listed_by_pytest(lines: Sequence[str], accounts: list[Failure]) -> list[Fai
             file, title = listed[1], listed[2] or ""
             waiting = by_name.get(title.replace("::", ".") or file)
             told = waiting.pop(0).lines if waiting else [line, line[listed.end() + 3 :]]
-            found.append(Failure(f"{file} > {title}" if title else file, told, at + 1))
+            found.append(FailedTest(f"{file} > {title}" if title else file, told, at + 1))
     return found
 
 
-def all_named(lines: Sequence[str], summaries: Sequence[Summary]) -> list[Failure] | None:
+def all_named(lines: Sequence[str], summaries: Sequence[Summary]) -> list[FailedTest] | None:
     """Every failure that the summaries count. None if one has no name."""
     found = []
     for runner in dict.fromkeys(each.runner for each in summaries if each.failed):
@@ -113,7 +113,9 @@ def gave_up(command: str, lines: Sequence[str]) -> bool:
     return any(map(_GAVE_UP.match, [*command.split("\n"), *lines]))
 
 
-def in_junit(documents: Sequence[bytes], mask: Callable[[str], str]) -> tuple[int, list[Failure]]:
+def in_junit(
+    documents: Sequence[bytes], mask: Callable[[str], str]
+) -> tuple[int, list[FailedTest]]:
     """How many tests ran, and those that failed. Raises ElementTree.ParseError."""
     ran, found = 0, []
     for document in documents:
@@ -122,5 +124,5 @@ def in_junit(documents: Sequence[bytes], mask: Callable[[str], str]) -> tuple[in
             name = " > ".join(filter(None, [case.get("classname"), case.get("name")]))
             for problem in [*case.findall("failure"), *case.findall("error")]:
                 told = f"{problem.get('message', '')}\n{problem.text or ''}".strip()
-                found.append(Failure(mask(name), mask(f"{name}\n{told}").splitlines()))
+                found.append(FailedTest(mask(name), mask(f"{name}\n{told}").splitlines()))
     return ran, found

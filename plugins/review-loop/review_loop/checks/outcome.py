@@ -15,7 +15,7 @@ from ..core.vocabulary import Outcome
 from ..text.messages import say
 from ..text.safe import one_line
 from . import failures, steps, summaries
-from .failures import Failure
+from .failures import FailedTest
 from .steps import Failed, Handling
 from .summaries import Summary
 
@@ -24,7 +24,7 @@ MAX_FAILURES = 1000
 _NO_TESTS_COLLECTED = 5  # From pytest, and from unittest since Python 3.12.
 
 
-class Evidence(NamedTuple):
+class Traces(NamedTuple):
     """All that a run left behind."""
 
     command: str
@@ -37,16 +37,16 @@ class Evidence(NamedTuple):
     mask: Callable[[str], str] = str  # Takes secrets out of the reports and the command's words.
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     outcome: Outcome
     cause: str = ""
     tests: int | None = None
     ran_tests: bool = False
-    failures: Sequence[Failure] = ()  # Empty unless each one has a name.
+    failures: Sequence[FailedTest] = ()  # Empty unless each one has a name.
     signatures: tuple[str, ...] | None = None  # None unless they are known to be all that failed.
 
 
-def judge(evidence: Evidence) -> Result:
+def judge(evidence: Traces) -> CheckResult:
     lines = summaries.lines_of(evidence.output)
     told = [] if evidence.is_static else _without_what_tests_printed(lines, summaries.read(lines))
     named = failures.all_named(lines, told) or []
@@ -66,7 +66,7 @@ def judge(evidence: Evidence) -> Result:
     outcome, cause = _outcome(evidence, told, failed)
     if outcome is Outcome.PASS and doubt:
         outcome, cause = Outcome.UNVERIFIED, doubt
-    result = Result(outcome, cause, summaries.tests_run(told), summaries.any_ran(told), named)
+    result = CheckResult(outcome, cause, summaries.tests_run(told), summaries.any_ran(told), named)
     if evidence.is_static:
         result = result._replace(tests=None, ran_tests=False)
     if outcome is Outcome.FAIL and not doubt and _are_all(evidence, lines, result):
@@ -84,7 +84,7 @@ def _without_what_tests_printed(lines: Sequence[str], told: list[Summary]) -> li
     return [summary for summary in told if not (summary.failed and summary.runner in printed)]
 
 
-def _outcome(evidence: Evidence, told: list[Summary], failed: list[Failed]) -> tuple[Outcome, str]:
+def _outcome(evidence: Traces, told: list[Summary], failed: list[Failed]) -> tuple[Outcome, str]:
     status = steps.status(evidence.command, evidence.exit_code, evidence.record)
     ran_none = bool(told) and not summaries.any_ran(told) and not evidence.is_static
     reports_failures = any(summary.failed for summary in told)
@@ -121,7 +121,7 @@ def _leaves_doubt(step: Failed, tests_passed: bool) -> bool:
     return step.handling is Handling.TOLERATED or step.status in steps.NOT_RUNNABLE
 
 
-def _are_all(evidence: Evidence, lines: Sequence[str], result: Result) -> bool:
+def _are_all(evidence: Traces, lines: Sequence[str], result: CheckResult) -> bool:
     if not 0 < len(result.failures) <= MAX_FAILURES or not (result.ran_tests or evidence.reports):
         return False
     if steps.were_cut_off(evidence.command, evidence.record):
@@ -130,7 +130,7 @@ def _are_all(evidence: Evidence, lines: Sequence[str], result: Result) -> bool:
 
 
 def _signatures(
-    lines: Sequence[str], told: list[Summary], named: Sequence[Failure], failed: list[Failed]
+    lines: Sequence[str], told: list[Summary], named: Sequence[FailedTest], failed: list[Failed]
 ) -> tuple[str, ...]:
     """The failed tests, then all that could tell of a failure with no name.
 

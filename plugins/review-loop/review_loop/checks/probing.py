@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from ..change.site import Site, Step
+from ..change.site import Site, Update
 from ..core import checks, probes
 from ..core.loop import Loop
 from ..core.observations import Probed, ProbedLine
@@ -49,7 +49,7 @@ def probe(site: Site, loop: Loop, secrets: Secrets) -> Probed:
     commands = [
         CheckCommand(site, loop, each.check, secrets) for each in probes.checks_to_run(loop)
     ]
-    site.tell(Step.BEGIN, say("job-probes"), say("job-began"))
+    site.tell(Update.BEGIN, say("job-probes"), say("job-began"))
     try:
         with ThreadPoolExecutor(1) as beside:
             crashing = beside.submit(_run, commands, places, True)
@@ -65,7 +65,7 @@ def probe(site: Site, loop: Loop, secrets: Secrets) -> Probed:
                 probed = probed._replace(doubt=doubts[0])
     except (NoResult, Refusal) as cause:
         probed = probed._replace(doubt=secrets.output(str(cause)))
-    site.tell(Step.END, say("job-probes"), say(f"probes-{probes.reach_of(probed)}"))
+    site.tell(Update.END, say("job-probes"), say(f"probes-{probes.reach_of(probed)}"))
     return probed
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ..change import view
-from ..change.site import Site, Step
+from ..change.site import Site, Update
 from ..core import checks, paths, probes, transitions
 from ..core.loop import Loop
 from ..core.observations import Observation, Probed
@@ -59,9 +59,9 @@ class Checks:
     def _run_one(self, check: Check) -> None:
         site = self._site
         job = say("job-check", id=check.id)
-        site.tell(Step.BEGIN, job, say("job-began"))
+        site.tell(Update.BEGIN, job, say("job-began"))
         ran = in_project.on_tree_in_hand(self._command(check))
-        site.tell(Step.END, job, ending_in_words(ran.executed.run))
+        site.tell(Update.END, job, ending_in_words(ran.executed.run))
         self._observe(ran.by_products)
         self._record.apply(lambda loop: view.refreshed(site, loop, ran.after))
         self._observe(at_start.compared(self._command(check), ran.executed))

@@ -33,7 +33,7 @@ class Printed(NamedTuple):
     is_clean: bool = False  # Already safe for a terminal, and may hold our own colours.
 
 
-class Command(NamedTuple):
+class Grammar(NamedTuple):
     options: tuple[str, ...] = ()
     fewest_words: int = 0
     most_words: int = 0
@@ -41,22 +41,22 @@ class Command(NamedTuple):
 
 _SCOPES = ("base", "staged", "commit", "pr", "plan", "task", "post", "only")
 COMMANDS = {
-    "start": Command(options.START, most_words=ANY_NUMBER),
-    "run": Command(),
-    "cancel": Command(("format",)),
-    "dismiss": Command(("id",), 1, ANY_NUMBER),
-    "reply": Command(("id",), 1, ANY_NUMBER),
-    "confirm": Command(("id",), 1, 1),
-    "on": Command(options.REVIEW),
-    "off": Command(),
-    "review": Command((*options.REVIEW, *_SCOPES, "format")),
-    "status": Command(("format", "follow", "line")),
-    "show": Command(("format", "id"), most_words=1),
-    "diff": Command(("id",), most_words=1),
-    "history": Command(("format",)),
-    "stats": Command(("format",)),
-    "init": Command(("browser",)),
-    "doctor": Command(("format",)),
+    "start": Grammar(options.START, most_words=ANY_NUMBER),
+    "run": Grammar(),
+    "cancel": Grammar(("format",)),
+    "dismiss": Grammar(("id",), 1, ANY_NUMBER),
+    "reply": Grammar(("id",), 1, ANY_NUMBER),
+    "confirm": Grammar(("id",), 1, 1),
+    "on": Grammar(options.REVIEW),
+    "off": Grammar(),
+    "review": Grammar((*options.REVIEW, *_SCOPES, "format")),
+    "status": Grammar(("format", "follow", "line")),
+    "show": Grammar(("format", "id"), most_words=1),
+    "diff": Grammar(("id",), most_words=1),
+    "history": Grammar(("format",)),
+    "stats": Grammar(("format",)),
+    "init": Grammar(("browser",)),
+    "doctor": Grammar(("format",)),
 }
 
 

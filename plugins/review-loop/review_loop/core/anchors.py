@@ -19,7 +19,7 @@ MIN_QUOTE_TO_PLACE = 12  # Characters, by which a claim that names the wrong fil
 WHOLE_FILE = range(0)
 
 
-class Reach(NamedTuple):
+class TouchedCode(NamedTuple):
     """What some diffs touch."""
 
     shown: dict[str, list[range]]  # By file, the lines of its hunks. None listed means all.
@@ -43,7 +43,9 @@ def _code(lines: Iterable[str]) -> str:
     return digest(*(squeeze(line) for line in lines))
 
 
-def anchored(claim: Claim, versions: Versions, change: Reach, latest_edits: Reach) -> Claim:
+def anchored(
+    claim: Claim, versions: Versions, change: TouchedCode, latest_edits: TouchedCode
+) -> Claim:
     if claim.file is None:
         return claim._replace(line=None, anchor=Anchor(code=digest(claim.title), is_new_code=True))
     in_changed_file = claim.file in change.shown
@@ -110,7 +112,7 @@ def intact(claims: Iterable[Claim], lines: Optional[Sequence[str]]) -> set[str]:
     return found
 
 
-def _touches(reach: Reach, path: str, span: range, lines: Sequence[str]) -> bool:
+def _touches(reach: TouchedCode, path: str, span: range, lines: Sequence[str]) -> bool:
     if path in reach.shown:
         hunks = reach.shown[path]
         if not span or not hunks:
@@ -142,7 +144,7 @@ def _name(line: str) -> str:
     return squeeze(line).partition("(")[0].partition("=")[0]
 
 
-def _edits(reach: Reach, path: str, span: range) -> bool:
+def _edits(reach: TouchedCode, path: str, span: range) -> bool:
     if path not in reach.shown:
         return False
     if not span or not reach.shown[path]:

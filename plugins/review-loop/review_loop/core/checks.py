@@ -16,7 +16,7 @@ from .vocabulary import Executor, Level, Outcome, Source
 IDENTITY = ("command", "executor", "profile", "context", "level")
 
 
-class Standing(NamedTuple):
+class CheckStanding(NamedTuple):
     check: Check
     outcome: Outcome
     run: Optional[CheckRun]  # This is its run on the tree in hand.
@@ -67,11 +67,11 @@ def _deciding(runs: list[CheckRun]) -> Optional[CheckRun]:
     return next(reversed(with_result or runs), None)
 
 
-def standings(loop: Loop) -> list[Standing]:
+def standings(loop: Loop) -> list[CheckStanding]:
     return [standing(loop, check) for check in loop.setup.checks if applies(check, loop)]
 
 
-def standing(loop: Loop, check: Check) -> Standing:
+def standing(loop: Loop, check: Check) -> CheckStanding:
     runs = runs_on(loop, check, loop.now.key)
     run = _deciding(runs)
     if run and check.inert and run.outcome is not Outcome.FAIL:
@@ -89,7 +89,7 @@ def standing(loop: Loop, check: Check) -> Standing:
         outcome = Outcome.FAIL
     fails = outcome is Outcome.FAIL
 
-    return Standing(
+    return CheckStanding(
         check=check,
         outcome=outcome,
         run=run,
@@ -151,7 +151,7 @@ def steady(line: str) -> str:
     return " ".join(re.sub(r"\b\d[\w.]*", "#", without_folders).split())
 
 
-def unlike_old_failures(loop: Loop) -> list[Standing]:
+def unlike_old_failures(loop: Loop) -> list[CheckStanding]:
     """The excused checks whose output differs from the start's. A reviewer has to compare them."""
     found = []
     for each in standings(loop):

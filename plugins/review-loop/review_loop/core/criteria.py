@@ -11,7 +11,7 @@ from .vocabulary import CriterionState
 _WEIGHT = (CriterionState.UNVERIFIED, CriterionState.MET, CriterionState.UNMET)
 
 
-class Standing(NamedTuple):
+class CriterionStanding(NamedTuple):
     id: str
     text: str
     state: CriterionState
@@ -29,11 +29,11 @@ class Standing(NamedTuple):
         return self.state is CriterionState.UNMET and not self.dismissal
 
 
-def standings(loop: Loop) -> list[Standing]:
+def standings(loop: Loop) -> list[CriterionStanding]:
     return [_standing(loop, criterion) for criterion in loop.task.criteria]
 
 
-def _standing(loop: Loop, criterion: Criterion) -> Standing:
+def _standing(loop: Loop, criterion: Criterion) -> CriterionStanding:
     dismissals = {dismissal.item: dismissal.why for dismissal in loop.seen(Dismissal)}
     dismissal = dismissals.get(criterion.id, "")
     rulings = [each for each in loop.seen(CriterionRuling) if each.criterion == criterion.id]
@@ -41,10 +41,14 @@ def _standing(loop: Loop, criterion: Criterion) -> Standing:
     # Only the person can take a criterion back, so the reviewer's word needs theirs to rest on.
     if rulings and rulings[-1].is_replaced and _has_later_words(loop):
         why = dismissal or rulings[-1].evidence or criterion.text
-        return Standing(criterion.id, criterion.text, CriterionState.UNVERIFIED, "", why, True)
+        return CriterionStanding(
+            criterion.id, criterion.text, CriterionState.UNVERIFIED, "", why, True
+        )
     if ruling is None:
-        return Standing(criterion.id, criterion.text, CriterionState.UNVERIFIED, "", dismissal)
-    return Standing(criterion.id, criterion.text, ruling.state, ruling.evidence, dismissal)
+        return CriterionStanding(
+            criterion.id, criterion.text, CriterionState.UNVERIFIED, "", dismissal
+        )
+    return CriterionStanding(criterion.id, criterion.text, ruling.state, ruling.evidence, dismissal)
 
 
 def _has_later_words(loop: Loop) -> bool:

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from . import blocking, checks, coverage, rounds
 from .answers import MainLine
-from .checks import Standing
+from .checks import CheckStanding
 from .codec import digest
 from .loop import Loop
 from .observations import Call, Probed
@@ -44,7 +44,7 @@ def named(loop: Loop) -> list[list[MainLine]]:
     return found
 
 
-def checks_to_run(loop: Loop) -> list[Standing]:
+def checks_to_run(loop: Loop) -> list[CheckStanding]:
     commands = (Executor.RUNNER, Executor.SANDBOX)
     passed = [each for each in checks.standings(loop) if each.outcome is Outcome.PASS]
     return [each for each in passed if each.check.executor in commands]

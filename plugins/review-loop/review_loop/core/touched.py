@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from .anchors import Reach
+from .anchors import TouchedCode
 from .trees import FileDiff
 
 _HUNK = r"@@ -[\d,]+ \+(\d{1,9})(?:,(\d{1,9}))? @@"
@@ -18,23 +18,23 @@ _DEFINITION = (
 _KEYWORDS = {"if", "for", "while", "switch", "catch", "function"}
 
 
-def of(diffs: Iterable[FileDiff]) -> Reach:
+def of(diffs: Iterable[FileDiff]) -> TouchedCode:
     shown = {}
     edited = {}
     names: set[str] = set()
     for diff in diffs:
         names |= _names(diff)
         shown[diff.path], edited[diff.path] = _lines(diff.text)
-    return Reach(shown, edited, frozenset(names - _KEYWORDS))
+    return TouchedCode(shown, edited, frozenset(names - _KEYWORDS))
 
 
-def with_whole_files(reach: Reach, paths: Iterable[str]) -> Reach:
+def with_whole_files(reach: TouchedCode, paths: Iterable[str]) -> TouchedCode:
     """These files changed too, and have no lines to go by."""
     shown, edited = dict(reach.shown), dict(reach.edited)
     for path in paths:
         shown[path] = []
         edited.pop(path, None)
-    return Reach(shown, edited, reach.names)
+    return TouchedCode(shown, edited, reach.names)
 
 
 def _lines(text: str) -> tuple[list[range], set[int]]:

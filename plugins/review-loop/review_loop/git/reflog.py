@@ -15,7 +15,7 @@ _COMMITS = ("commit", "cherry-pick", "revert", "am")
 _REPLAYS = ("(pick)", "(squash)", "(fixup)", "(reword)", "(edit)", "(continue)")
 
 
-class Step(NamedTuple):
+class ReflogEntry(NamedTuple):
     line: str  # As `Head.last_move` has it.
     commit: str
     ref: str
@@ -40,18 +40,18 @@ class Step(NamedTuple):
         return self.action in ("checkout", "reset") and self.subject != "reset: moving to HEAD"
 
 
-def steps(project: Project, of: str = "HEAD") -> list[Step]:
+def steps(project: Project, of: str = "HEAD") -> list[ReflogEntry]:
     """Returns the log of HEAD, or with `--remotes` those of the remote branches, newest first."""
     asked = (*LOG, f"-{MAX_ENTRIES}", of, "--")
     found = []
     for line in Git(project.root).maybe(*asked).splitlines() if project.git_dir else ():
         commit, entry, subject = [*line.split(" ", 2), ""][:3]
         ref, _, at = entry.rstrip("}").rpartition("@{")
-        found.append(Step(line, commit, ref, int(at), subject))
+        found.append(ReflogEntry(line, commit, ref, int(at), subject))
     return found
 
 
-def since(project: Project, head: Head) -> list[Step]:
+def since(project: Project, head: Head) -> list[ReflogEntry]:
     """Newest first. The same move can be made twice in a second, so the oldest match counts."""
     found = steps(project)
     matches = [index for index, step in enumerate(found) if step.line == head.last_move]

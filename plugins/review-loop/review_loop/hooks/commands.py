@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..cli.main import COMMANDS, perform
 from ..git.roots import locate
 from ..hosts import host_named
-from ..hosts.interface import Action, Event, Reply, Typed
+from ..hosts.interface import Action, Event, HookReply, Typed
 from ..loop.record.store import Store
 from ..loop.start import announce
 from ..loop.start.command import start
@@ -20,18 +20,18 @@ from . import places, stopping
 _RUN_THE_PERSONS_TOOLS = ("init", "doctor")
 
 
-def _answer(text: str) -> Reply:
-    return Reply(Action.ANSWER, to_person=text)
+def _answer(text: str) -> HookReply:
+    return HookReply(Action.ANSWER, to_person=text)
 
 
-def command(event: Event) -> Reply:
+def command(event: Event) -> HookReply:
     typed = event.typed
     if typed and typed.name == "start":
         return _start(event, typed.args)
-    return _perform(event, typed) if typed and typed.name in HOOK_COMMANDS else Reply()
+    return _perform(event, typed) if typed and typed.name in HOOK_COMMANDS else HookReply()
 
 
-def _perform(event: Event, typed: Typed) -> Reply:
+def _perform(event: Event, typed: Typed) -> HookReply:
     if typed.name in _RUN_THE_PERSONS_TOOLS:
         login_shell.adopt_path()
     folder = places.folder_of_loop(event)
@@ -50,7 +50,7 @@ def _options_of(typed: Typed) -> Options:
     return given
 
 
-def _start(event: Event, args: str) -> Reply:
+def _start(event: Event, args: str) -> HookReply:
     first, rest = [*args.split(None, 1), "", ""][:2]
     if first.startswith("--") and first[2:] in HOOK_COMMANDS:
         return _perform(event, Typed(first[2:], rest))
@@ -64,13 +64,13 @@ def _start(event: Event, args: str) -> Reply:
         project = places.project_to_start_in(event)
     started = start(project, given, task, places.session_of(event, args), event.home)
     if started is None:
-        return Reply()
-    return Reply(
+        return HookReply()
+    return HookReply(
         Action.GO_ON, announce.for_author(started, task), announce.for_person(started, event)
     )
 
 
-def late(event: Event) -> Reply:
+def late(event: Event) -> HookReply:
     """Starts the loop where the command's own hook was not loaded in time.
 
     It runs before the author's first tool call, or at its first stop, so the tree is untouched.
@@ -81,11 +81,13 @@ def late(event: Event) -> Reply:
     typed = host_named(event.host).missed_command(event)
     if typed is None:
         return (
-            Reply() if latest else Reply(to_person=say("hook-failed", error=say("command-unseen")))
+            HookReply()
+            if latest
+            else HookReply(to_person=say("hook-failed", error=say("command-unseen")))
         )
     is_old = event.prompt_id not in ("", typed.prompt_id)
     if is_old or (latest and latest.session.request == event.request(typed.args)):
-        return Reply()
+        return HookReply()
     try:
         reply = _start(event, typed.args)
     except Refusal as refusal:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.vocabulary import DEFAULT_HOST, HostName
 from ..hosts import host_named
-from ..hosts.interface import Action, Event, Reply
+from ..hosts.interface import Action, Event, HookReply
 from ..text.messages import explained, say, speak_for
 from ..text.safe import clean, one_line
 from . import deadline, stdin
@@ -39,9 +39,9 @@ def main(argv: list[str]) -> int:
     except Exception as error:
         text = one_line(explained(error), 1000)
         if name == "command" or event.typed:
-            reply = Reply(Action.REFUSE, to_person=say("prefixed", text=text))
+            reply = HookReply(Action.REFUSE, to_person=say("prefixed", text=text))
         else:
-            reply = Reply(to_person=say("hook-failed", error=text))
+            reply = HookReply(to_person=say("hook-failed", error=text))
     signal.alarm(0)
     reply = reply._replace(to_author=clean(reply.to_author), to_person=clean(reply.to_person))
     encoded: dict[str, Any] = host.encode(name, event, reply)
@@ -49,13 +49,13 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _handle(name: str, event: Event) -> Reply:
+def _handle(name: str, event: Event) -> HookReply:
     put_right = ""
     if host_named(event.host).STATE_IS_EXPOSED:
         from . import exposure
 
         put_right = exposure.put_right(event)
-    reply: Reply = getattr(import_module(f"{__package__}.{_MODULES[name]}"), name)(event)
+    reply: HookReply = getattr(import_module(f"{__package__}.{_MODULES[name]}"), name)(event)
     if put_right:
         return reply._replace(to_person=f"{put_right}\n{reply.to_person}".strip())
     return reply

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from ..hosts.interface import Event, Reply
+from ..hosts.interface import Event, HookReply
 from ..settings import switch
 from ..text.messages import say
 from . import places
 
 
-def prompt(event: Event) -> Reply:
+def prompt(event: Event) -> HookReply:
     if event.typed:
         from . import commands
 
         return commands.command(event)
     if event.prompt is None:
-        return Reply()
+        return HookReply()
     project = places.project_to_start_in(event)
     if not switch.is_on(project):
-        return Reply()
+        return HookReply()
     from ..loop.always_on import automatic
 
     to_author, to_person = automatic.begin(project, event, places.session_of(event, event.prompt))
-    return Reply(to_author=to_author, to_person=to_person and say("prefixed", text=to_person))
+    return HookReply(to_author=to_author, to_person=to_person and say("prefixed", text=to_person))

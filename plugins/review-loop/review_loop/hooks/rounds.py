@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import report
 from ..core import blocking, rounds
 from ..core.loop import Loop
-from ..hosts.interface import Action, Reply
+from ..hosts.interface import Action, HookReply
 from ..loop.record import end
 from ..loop.record.store import Store
 from ..loop.run import runner
@@ -19,21 +19,21 @@ from . import deadline
 MAX_BYTES = 9500  # Of the 10,000 after which a host cuts the reason for a block.
 
 
-def work(store: Store) -> Reply:
+def work(store: Store) -> HookReply:
     """Esc kills the hook. The worker then halts, and the round stays open for the next stop."""
     deadline.extend_for_round()
     try:
         login_shell.adopt_path()  # A host's daemon does not have the terminal's PATH.
         runner.run_unseen(store)
     except Exception as error:
-        return Reply(to_person=end.after_error(store, one_line(explained(error), 600)))
+        return HookReply(to_person=end.after_error(store, one_line(explained(error), 600)))
     loop = store.load()
     if loop is None or loop.ending:
-        return Reply(to_person=say("prefixed", text=say("round-ended-elsewhere")))
+        return HookReply(to_person=say("prefixed", text=say("round-ended-elsewhere")))
     if rounds.is_pending(loop):
-        return Reply(to_person=say("prefixed", text=say("round-died")))
+        return HookReply(to_person=say("prefixed", text=say("round-died")))
     # Even a pass goes to the author, whose last words are all that some interfaces show.
-    return Reply(Action.BLOCK, _for_author(store, loop))
+    return HookReply(Action.BLOCK, _for_author(store, loop))
 
 
 def _for_author(store: Store, loop: Loop) -> str:

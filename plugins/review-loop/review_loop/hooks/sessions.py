@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from ..core import blocking, carried, rounds
 from ..core.vocabulary import STATE
-from ..hosts.interface import Event, Reply
+from ..hosts.interface import Event, HookReply
 from ..loop.run import runner_script
 from ..text.messages import say
 from ..text.safe import some
 from . import places
 
 
-def session(event: Event) -> Reply:
+def session(event: Event) -> HookReply:
     """The author hears where its loop stands. In another session, the person hears of it."""
     live = places.live_loop(event)
     if live is None:
-        return Reply()
+        return HookReply()
     loop = live.loop
     if live.state.session_id not in ("", event.session):
         if loop.session.automatic:  # This session's first prompt takes its work over.
-            return Reply()
-        return Reply(to_person=say("prefixed", text=say("left-behind", id=loop.id)))
+            return HookReply()
+        return HookReply(to_person=say("prefixed", text=say("left-behind", id=loop.id)))
     if not live.state.active:
-        return Reply(to_person=say("prefixed", text=say("situation-paused")))
+        return HookReply(to_person=say("prefixed", text=say("situation-paused")))
 
     spent = len(rounds.spent(loop))
     allowed = loop.bounds.allowance
@@ -34,4 +34,4 @@ def session(event: Event) -> Reply:
         said += [say("next-address"), say("next-reply", example=blockers[0])]
     else:
         said.append(say("author-implement"))
-    return Reply(to_author="\n".join(said))
+    return HookReply(to_author="\n".join(said))

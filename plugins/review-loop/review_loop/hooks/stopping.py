@@ -13,7 +13,7 @@ from ..core.vocabulary import STATE
 from ..git.project import Project, session_pointer
 from ..git.roots import locate
 from ..hosts import host_named
-from ..hosts.interface import Action, Event, Reply
+from ..hosts.interface import Action, Event, HookReply
 from ..loop.record.store import Store
 from ..loop.stop.reaction import react
 from ..settings import switch
@@ -32,11 +32,11 @@ TWIN_SECONDS = 30
 _began = time.time() - time.process_time()  # No later than this process did.
 
 
-def _note(text: str) -> Reply:
-    return Reply(to_person=say("prefixed", text=text))
+def _note(text: str) -> HookReply:
+    return HookReply(to_person=say("prefixed", text=text))
 
 
-def stop(event: Event) -> Reply:
+def stop(event: Event) -> HookReply:
     roots = places.roots_with_state(event)
     pointed = places.pointed_root(event)
     if pointed and pointed not in roots:
@@ -51,14 +51,14 @@ def stop(event: Event) -> Reply:
     if event.tool:  # Where plan mode has no tool to present a plan, the stop brings it.
         from . import tools
 
-        if (reviewed := tools.plan(event)) != Reply():
+        if (reviewed := tools.plan(event)) != HookReply():
             return reviewed
     with project.lock():
         outcome = _under_lock(event, project)
-    return outcome if isinstance(outcome, Reply) else _without_lock(event, project, outcome)
+    return outcome if isinstance(outcome, HookReply) else _without_lock(event, project, outcome)
 
 
-def _without_lock(event: Event, project: Project, move: Move) -> Reply:
+def _without_lock(event: Event, project: Project, move: Move) -> HookReply:
     from ..core.machine import Move
     from . import rounds, tools
 
@@ -70,16 +70,18 @@ def _without_lock(event: Event, project: Project, move: Move) -> Reply:
     return rounds.work(store)
 
 
-def _with_no_loop(event: Event) -> Reply:
+def _with_no_loop(event: Event) -> HookReply:
     from ..loop.always_on import automatic
 
     project = places.project_to_start_in(event)
     return (
-        stop(event) if switch.is_on(project) and automatic.resume_turn(project, event) else Reply()
+        stop(event)
+        if switch.is_on(project) and automatic.resume_turn(project, event)
+        else HookReply()
     )
 
 
-def _without_state(root: str) -> Reply:
+def _without_state(root: str) -> HookReply:
     """This session had a loop there, and `git clean`, or the person, has removed its file."""
     if not os.path.isdir(root):
         return _note(say("worktree-gone", root=root))
@@ -91,10 +93,10 @@ def _without_state(root: str) -> Reply:
     return _note(say("state-gone"))
 
 
-def _under_lock(event: Event, project: Project) -> Reply | Move:
+def _under_lock(event: Event, project: Project) -> HookReply | Move:
     text = state_file.read(project.root)
     if text is None:
-        return Reply()
+        return HookReply()
     try:
         written = state.parse(text)
     except Refusal as problem:
@@ -103,7 +105,7 @@ def _under_lock(event: Event, project: Project) -> Reply | Move:
     store = Store(project, written.review_id)
     loop = store.load()
     if loop is None and project.tracks(STATE):
-        return Reply()  # It came with a clone.
+        return HookReply()  # It came with a clone.
     if host_named(event.host).STATE_IS_EXPOSED:
         from . import exposure
 
@@ -120,26 +122,26 @@ def _under_lock(event: Event, project: Project) -> Reply | Move:
 
         loop = resume.adopt(store, written, places.session_of(event))
     reply = react(store, loop, written, event)
-    if isinstance(reply, Reply) and os.path.isdir(store.path()):
+    if isinstance(reply, HookReply) and os.path.isdir(store.path()):
         answered = [digest(event.fields), PACKAGE, time.time(), reply]
         with suppress(OSError):
             files.write(store.path("last-stop.json"), json.dumps(answered))
     return reply
 
 
-def _with_broken_state(event: Event, project: Project, text: str, problem: Refusal) -> Reply:
+def _with_broken_state(event: Event, project: Project, text: str, problem: Refusal) -> HookReply:
     from ..loop.record import end
 
     owner = state.parse_field(text, "session_id")
     if project.tracks(STATE) or owner not in ("", event.session):
-        return Reply()
+        return HookReply()
     path = end.set_state_aside(project)
     if state.is_session_id(event.session):
         files.remove(session_pointer(event.session))
     return _note(say("no-review-bad-state", problem=problem, path=path))
 
 
-def _not_for_this_stop(event: Event, project: Project, written: State) -> Reply | None:
+def _not_for_this_stop(event: Event, project: Project, written: State) -> HookReply | None:
     if written.session_id and written.session_id != event.session:
         if not event.session:
             return _note(say("session-unknown"))
@@ -147,7 +149,7 @@ def _not_for_this_stop(event: Event, project: Project, written: State) -> Reply 
 
         earlier = turns.noted(project, event.session)
         is_displaced = earlier is not None and earlier.ending is None
-        return _note(say("displaced", id=written.review_id)) if is_displaced else Reply()
+        return _note(say("displaced", id=written.review_id)) if is_displaced else HookReply()
     if not written.active:
         return _note(say("situation-paused"))
     if written.session_id:
@@ -162,15 +164,15 @@ def _not_for_this_stop(event: Event, project: Project, written: State) -> Reply 
     return None
 
 
-def _answer_to_twin(store: Store, event: Event) -> Reply | None:
+def _answer_to_twin(store: Store, event: Event) -> HookReply | None:
     """One stop can fire the hook twice. It must count once."""
     with suppress(ValueError, TypeError):
         same_input, install, at, reply = json.loads(files.read(store.path("last-stop.json")) or b"")
         if same_input != digest(event.fields):
             return None
         if install != PACKAGE and os.path.isdir(install) and 0 <= time.time() - at < TWIN_SECONDS:
-            return Reply()  # The other install has spoken.
+            return HookReply()  # The other install has spoken.
         if _began < at <= time.time():
             action, to_author, to_person = reply
-            return Reply(Action(action), to_author, to_person)
+            return HookReply(Action(action), to_author, to_person)
     return None

@@ -7,7 +7,7 @@ import re
 
 from ..core import rounds
 from ..core.vocabulary import PROMPT
-from ..hosts.interface import Action, Event, Reply, ToolKind
+from ..hosts.interface import Action, Event, HookReply, ToolKind
 from ..loop.record.store import Store
 from ..loop.run import runner_script
 from ..shell import outbound
@@ -22,11 +22,11 @@ _PERSONS_ONLY = (
 )
 
 
-def _deny(reason: str) -> Reply:
-    return Reply(Action.DENY_TOOL, to_author=reason)
+def _deny(reason: str) -> HookReply:
+    return HookReply(Action.DENY_TOOL, to_author=reason)
 
 
-def tool(event: Event) -> Reply:
+def tool(event: Event) -> HookReply:
     live = places.live_loop(event)
     if event.tool and event.tool.kind is ToolKind.SHELL:
         is_own = live is not None and live.state.session_id == event.session
@@ -37,10 +37,10 @@ def tool(event: Event) -> Reply:
             return _deny(say("prompt-file-is-persons"))
         if target == os.path.realpath(live.store.project.path(live.loop.review_file)):
             return _deny(say("review-file-is-ours"))
-    return Reply()
+    return HookReply()
 
 
-def _shell(event: Event, live: Live | None, command: str) -> Reply:
+def _shell(event: Event, live: Live | None, command: str) -> HookReply:
     """`live` is this session's loop. The person's commands and pushes are guarded without one."""
     if asked := re.search(_PERSONS_ONLY, command[: outbound.MAX_COMMAND]):
         return _deny(say("persons-only", name=asked[1]))
@@ -54,29 +54,29 @@ def _shell(event: Event, live: Live | None, command: str) -> Reply:
             instructions.catch_up(store, event)
         if runner_script.is_ours(store, command, event.cwd):
             runner_script.write(store)  # The plugin may have been updated, or moved, since.
-            return Reply(Action.ALLOW_RUNNER, to_author=say("runner-approved"))
+            return HookReply(Action.ALLOW_RUNNER, to_author=say("runner-approved"))
     for step in outbound.parse(command):
         from ..loop.ship import pushing
 
         if objection := pushing.objection(store, event, step):
             return _deny(objection)
-    return Reply()
+    return HookReply()
 
 
-def plan(event: Event) -> Reply:
+def plan(event: Event) -> HookReply:
     live = places.live_loop(event)
     if event.tool is None or live is None or not event.tool.text:
-        return Reply()
+        return HookReply()
     is_wanted = live.loop.settings.review_plans or live.loop.session.plan_first
     if not (is_wanted and live.state.active and live.state.session_id == event.session):
-        return Reply()
+        return HookReply()
     from ..loop.stop import instructions
 
     instructions.catch_up(live.store, event)
     return review_plan(live.store, event.tool.text, by_message=False)
 
 
-def review_plan(store: Store, text: str, by_message: bool) -> Reply:
+def review_plan(store: Store, text: str, by_message: bool) -> HookReply:
     """In every host the hook itself waits for the model: the author can run nothing meanwhile."""
     from ..loop.run import planning
     from ..system import login_shell
@@ -86,9 +86,9 @@ def review_plan(store: Store, text: str, by_message: bool) -> Reply:
         login_shell.adopt_path()
         reviewed = planning.before_approval(store, text, by_message)
     except Exception as error:
-        return Reply(to_person=say("plan-not-reviewed", reason=one_line(explained(error), 600)))
+        return HookReply(to_person=say("plan-not-reviewed", reason=one_line(explained(error), 600)))
     if reviewed.sent_back:
-        return Reply(Action.BLOCK if by_message else Action.DENY_TOOL, reviewed.sent_back)
+        return HookReply(Action.BLOCK if by_message else Action.DENY_TOOL, reviewed.sent_back)
     if by_message and reviewed.to_person:
-        return Reply(to_person=f"{reviewed.to_person}\n{say('plan-answer-to-approve')}")
-    return Reply(to_person=reviewed.to_person)
+        return HookReply(to_person=f"{reviewed.to_person}\n{say('plan-answer-to-approve')}")
+    return HookReply(to_person=reviewed.to_person)

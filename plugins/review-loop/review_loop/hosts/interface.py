@@ -61,7 +61,7 @@ class Action(Word):
     DENY_TOOL = "deny_tool"
 
 
-class Reply(NamedTuple):
+class HookReply(NamedTuple):
     action: Action = Action.GO_ON
     to_author: str = ""
     to_person: str = ""
@@ -97,7 +97,7 @@ class Host(Protocol):
     def event(self, fields: dict[str, Any]) -> Event:
         """Any field may be missing, or of the wrong type."""
 
-    def encode(self, hook: str, event: Event, reply: Reply) -> dict[str, Any]: ...
+    def encode(self, hook: str, event: Event, reply: HookReply) -> dict[str, Any]: ...
 
     def conversation(self, loop: "Loop") -> Conversation: ...
 

@@ -19,7 +19,7 @@ from ..text.safe import visible
 from ..workspace import Command
 from . import formatting, wording
 from .survey import Survey
-from .trials import Result, Trials, opened
+from .trials import TrialResult, Trials, opened
 
 
 def run(project: Project, seconds: int) -> list[str]:
@@ -43,7 +43,7 @@ def run(project: Project, seconds: int) -> list[str]:
     return lines + survey.notes
 
 
-def _accept(trials: Trials, layer: Layer, tried: dict[str, Result], heading: str) -> list[str]:
+def _accept(trials: Trials, layer: Layer, tried: dict[str, TrialResult], heading: str) -> list[str]:
     project, trusting = trials.site.project, Options({"trust": ""})
     if layer:
         trust.accept(project, [digest(settings_file.read(project)[1])])
@@ -69,7 +69,7 @@ def _accept(trials: Trials, layer: Layer, tried: dict[str, Result], heading: str
     return lines + ([say("init-provisions"), *map(visible, provisions)] if provisions else [])
 
 
-def _try(trials: Trials, layer: Layer, check: Check, waiting: int) -> Result:
+def _try(trials: Trials, layer: Layer, check: Check, waiting: int) -> TrialResult:
     command = Command(
         script=trials.commands[check.command],
         timeout=min(check.timeout, trials.share(waiting)),

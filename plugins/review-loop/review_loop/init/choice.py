@@ -6,7 +6,7 @@ import posixpath
 import shlex
 from collections.abc import Container, Sequence
 
-from .commands import Kind, Proposal, parts_of, unwrapped
+from .commands import Proposal, Purpose, parts_of, unwrapped
 from .sources import Sources, folder_of
 
 # These words say how a command is started or reported, and not what it checks.
@@ -22,7 +22,7 @@ def distinct(proposals: Sequence[Proposal]) -> list[Proposal]:
         if not any(_is_variant(proposal, plainer) for plainer in kept):
             kept.append(proposal)
     # Builds come before tests, whichever jobs they are in.
-    return sorted(kept, key=lambda each: (each.kind is Kind.TEST, proposals.index(each)))
+    return sorted(kept, key=lambda each: (each.kind is Purpose.TEST, proposals.index(each)))
 
 
 def _is_variant(one: Proposal, other: Proposal) -> bool:
@@ -53,17 +53,17 @@ def preparations(sources: Sources, proposals: Sequence[Proposal]) -> list[Propos
     """What a job builds or migrates before its tests."""
     found: list[Proposal] = []
     for at, test in enumerate(proposals):
-        if test.kind is not Kind.TEST:
+        if test.kind is not Purpose.TEST:
             continue
         earlier = [each for each in proposals[:at] if each.job == test.job]
-        found += [each for each in earlier if each.kind in (Kind.BUILD, Kind.SETUP)]
+        found += [each for each in earlier if each.kind in (Purpose.BUILD, Purpose.SETUP)]
         if warmer := _WARMERS.get(test.command.split()[0]):
-            found.append(Proposal(Kind.BUILD, warmer, test.folder, job=test.job))
-    variables = next((each.variables for each in proposals if each.kind is Kind.TEST), {})
+            found.append(Proposal(Purpose.BUILD, warmer, test.folder, job=test.job))
+    variables = next((each.variables for each in proposals if each.kind is Purpose.TEST), {})
     for path in sources.own:
         if posixpath.basename(path) == "manage.py" and "django" in sources.read(".", path):
             command = "python manage.py migrate"
-            found.append(Proposal(Kind.SETUP, command, folder_of(path), variables))
+            found.append(Proposal(Purpose.SETUP, command, folder_of(path), variables))
     return found
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Optional
 from ..core.vocabulary import Word
 
 
-class Kind(Word):
+class Purpose(Word):
     SETUP = "setup"  # It migrates or generates, so it may run only in a workspace.
     BUILD = "build"
     LINT = "lint"
@@ -19,25 +19,25 @@ class Kind(Word):
 
 
 class Proposal(NamedTuple):
-    kind: Kind
+    kind: Purpose
     command: str
     folder: str = "."
     variables: Mapping[str, str] = {}
     job: str = ""  # The CI job that runs it.
 
 
-def _table(words: dict[Kind, str]) -> dict[str, Kind]:
+def _table(words: dict[Purpose, str]) -> dict[str, Purpose]:
     return {word: kind for kind, text in words.items() for word in text.split()}
 
 
 # Programs that do one job, whatever their arguments.
 _TOOLS = _table(
     {
-        Kind.TEST: "pytest unittest jest vitest mocha ava tap rspec phpunit pest ctest bats "
+        Purpose.TEST: "pytest unittest jest vitest mocha ava tap rspec phpunit pest ctest bats "
         "gotestsum nextest",
-        Kind.LINT: "ruff flake8 pylint mypy pyright black isort eslint prettier biome oxlint "
+        Purpose.LINT: "ruff flake8 pylint mypy pyright black isort eslint prettier biome oxlint "
         "stylelint svelte-check rubocop standardrb golangci-lint staticcheck phpstan psalm phpcs",
-        Kind.BUILD: "tsc vue-tsc",
+        Purpose.BUILD: "tsc vue-tsc",
     }
 )
 # Programs that start another program.
@@ -49,18 +49,18 @@ _TASK_RUNNERS = """npm pnpm yarn bun deno node turbo nx lerna vite next prisma m
     artisan swift dart flutter zig""".split()
 _TASKS = _table(
     {
-        Kind.TEST: "test tests runtests spec",
-        Kind.LINT: "lint typecheck type types typing style format fmt vet clippy analyze",
-        Kind.BUILD: "build compile",
-        Kind.SETUP: "generate codegen",
+        Purpose.TEST: "test tests runtests spec",
+        Purpose.LINT: "lint typecheck type types typing style format fmt vet clippy analyze",
+        Purpose.BUILD: "build compile",
+        Purpose.SETUP: "generate codegen",
     }
 )
 # What a word means to one program only. With no word, it is the program's default task.
 _OWN_TASKS = _table(
     {
-        Kind.TEST: "node/--test tox/ nox/ rake/ make/check make/ci just/ci mvn/verify mvn/package "
-        "gradle/build gradle/check",
-        Kind.SETUP: "alembic/upgrade rails/db:prepare rails/db:schema:load",
+        Purpose.TEST: "node/--test tox/ nox/ rake/ make/check make/ci just/ci mvn/verify "
+        "mvn/package gradle/build gradle/check",
+        Purpose.SETUP: "alembic/upgrade rails/db:prepare rails/db:schema:load",
     }
 )
 _NEVER = set(
@@ -69,25 +69,25 @@ _NEVER = set(
 )
 
 
-def kind_of(words: list[str]) -> Optional[Kind]:
+def kind_of(words: list[str]) -> Optional[Purpose]:
     program, *arguments = unwrapped(words)
     if {"--exit-zero", "--watch"}.intersection(words):
         return None
     if program in _TOOLS:
-        return Kind.LINT if "--noEmit" in words else _TOOLS[program]
+        return Purpose.LINT if "--noEmit" in words else _TOOLS[program]
     if not (program in _TASK_RUNNERS or _is_script(program)):
         return None
     names = [posixpath.basename(program), *(word for word in arguments if word[0] != "-")]
     if "migrate" in parts_of(" ".join(names)):
-        return Kind.SETUP
+        return Purpose.SETUP
     if _NEVER.intersection(parts_of(" ".join(names))):
         return None
     kinds = [kind for name in names if "/" not in name for kind in _task_kinds(parts_of(name))]
     keys = [f"{program.removesuffix('w')}/{word}" for word in arguments + [""] * (len(names) == 1)]
     kinds += [_OWN_TASKS[key] for key in keys if key in _OWN_TASKS]
-    if Kind.TEST in kinds and {"--no-run", "-DskipTests", "-DskipTests=true", "-x"} & set(words):
-        return Kind.BUILD
-    return max(kinds, key=list(Kind).index, default=None)
+    if Purpose.TEST in kinds and {"--no-run", "-DskipTests", "-DskipTests=true", "-x"} & set(words):
+        return Purpose.BUILD
+    return max(kinds, key=list(Purpose).index, default=None)
 
 
 def unwrapped(words: list[str]) -> list[str]:
@@ -112,7 +112,9 @@ def _is_script(word: str) -> bool:
     return not word.startswith(("/", "-")) and ("/" in word or word.endswith((".sh", ".py")))
 
 
-def _task_kinds(parts: list[str]) -> list[Kind]:
+def _task_kinds(parts: list[str]) -> list[Purpose]:
     """`test:types` is a linter, and `build:test` is a build."""
     kinds = [_TASKS[part] for part in parts if part in _TASKS]
-    return [Kind.LINT] if Kind.LINT in kinds or (not kinds and "check" in parts) else kinds[:1]
+    return (
+        [Purpose.LINT] if Purpose.LINT in kinds or (not kinds and "check" in parts) else kinds[:1]
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import local, usual
-from .commands import Kind, Proposal
+from .commands import Proposal, Purpose
 from .sources import Sources, folder_of, mapping
 
 # This port is no framework's default, so it is free while the person's own server runs.
@@ -40,7 +40,7 @@ def _django(sources: Sources, folder: str) -> str:
     if not (sources.has(folder, "manage.py") and has_pages):
         return ""
     command = f"python manage.py runserver --noreload {HOST}:{PORT}"
-    return local.adapted(sources, Proposal(Kind.SETUP, command, folder)).command
+    return local.adapted(sources, Proposal(Purpose.SETUP, command, folder)).command
 
 
 def _node(sources: Sources, folder: str) -> str:

@@ -9,11 +9,11 @@ from ..text.messages import say
 from ..text.safe import some
 from ..workspace import Command
 from . import choice, ci, local, preview, services, usual, wording
-from .commands import Kind, Proposal
+from .commands import Proposal, Purpose
 from .sources import upward
-from .trials import Result, Trials
+from .trials import TrialResult, Trials
 
-_CHECKS = (Kind.BUILD, Kind.LINT, Kind.TEST)
+_CHECKS = (Purpose.BUILD, Purpose.LINT, Purpose.TEST)
 
 
 class Survey:
@@ -21,7 +21,7 @@ class Survey:
 
     def __init__(self, trials: Trials, existing: Layer) -> None:
         self.layer: Layer = {}
-        self.results: dict[str, Result] = {}  # By the id of a proposed check.
+        self.results: dict[str, TrialResult] = {}  # By the id of a proposed check.
         self.notes: list[str] = []  # What was left out, and why.
         self._trials = trials
         self._sources = trials.sources
@@ -35,10 +35,10 @@ class Survey:
         from_ci = self._adapted(workflows.proposals)
         tasks = list(usual.tasks(sources))
         packages = self._adapted(list(usual.packages(sources)))
-        tested = {each.folder for each in from_ci + tasks if each.kind is Kind.TEST}
+        tested = {each.folder for each in from_ci + tasks if each.kind is Purpose.TEST}
         likely = from_ci + _outside(packages, tested)
 
-        testing = [workflows.jobs[each.job] for each in from_ci if each.kind is Kind.TEST]
+        testing = [workflows.jobs[each.job] for each in from_ci if each.kind is Purpose.TEST]
         self._try_services(services.proposed(sources, testing))
         self._try_prepare(self._adapted(choice.preparations(sources, likely)))
         covered = self._try_checks(from_ci, can_be_replaced=True)
@@ -64,7 +64,7 @@ class Survey:
         if "prepare" in self._existing:
             return
         parts = choice.distinct(parts)
-        builds = [part for part in parts if part.kind is Kind.BUILD]
+        builds = [part for part in parts if part.kind is Purpose.BUILD]
         running = {"services": {**self._existing, **self.layer}.get("services")}
         # Where a migration cannot run in a workspace, the build alone is still of use.
         for script in dict.fromkeys(filter(None, map(choice.as_one_command, (parts, builds)))):
@@ -83,7 +83,7 @@ class Survey:
             is_kept = self._is_known(proposal) or self._try(
                 proposal, len(wanted) - at, can_be_replaced
             )
-            if is_kept and proposal.kind is Kind.TEST:
+            if is_kept and proposal.kind is Purpose.TEST:
                 covered.add(proposal.folder)
         return covered
 
@@ -99,10 +99,10 @@ class Survey:
     def _try(self, proposal: Proposal, waiting: int, can_be_replaced: bool) -> bool:
         kind, script, folder, variables, _ = proposal
         command = Command(script, self._trials.share(waiting), folder, variables, trusted=True)
-        result = self._trials.check(command, {} if kind is Kind.BUILD else self._build)
+        result = self._trials.check(command, {} if kind is Purpose.BUILD else self._build)
         # A build or a last test stays even so, or a verdict would not know that it is missing.
-        is_missing = result.is_not_installed and can_be_replaced and kind is not Kind.BUILD
-        may_be_formatter = result.obstacle and kind is Kind.LINT
+        is_missing = result.is_not_installed and can_be_replaced and kind is not Purpose.BUILD
+        may_be_formatter = result.obstacle and kind is Purpose.LINT
         if result.rewrites or is_missing or may_be_formatter:
             self._leave_out(
                 choice.as_one_command([proposal._replace(variables={})]), wording.of(result)
@@ -110,7 +110,7 @@ class Survey:
             return False
         name = choice.name_of(proposal, self.results)
         check: Layer = {"id": name, "command": script}
-        if kind is not Kind.TEST:
+        if kind is not Purpose.TEST:
             check["level"] = "static"
         if folder != ".":
             check["context"] = folder

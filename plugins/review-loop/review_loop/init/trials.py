@@ -35,7 +35,7 @@ _FIXING_OPTION = re.compile(r"(?m)(?:^|[ :])[>$] .* (--fix|--write|--apply)(?![\
 _NOT_INSTALLED = re.compile(r"No module named \w|unrecognized arguments: |no such command: ")
 
 
-class Result(NamedTuple):
+class TrialResult(NamedTuple):
     code: Optional[int] = None  # None after a timeout, or if it could not be run.
     output: str = ""
     seconds: float = 0
@@ -73,7 +73,7 @@ class Trials:
         """The seconds for the next of so many trials. Most end early, so each gets extra."""
         return max(int((self._deadline - time.monotonic()) * 2 / (waiting + 2)), 1)
 
-    def run(self, command: Command, provisions: Layer, tree: str = "") -> Result:
+    def run(self, command: Command, provisions: Layer, tree: str = "") -> TrialResult:
         """`provisions` holds the `prepare` and `services` to run with."""
         loop = self._loop(provisions)
         # A command's own timeout does not bound `prepare` or the start of a service.
@@ -84,12 +84,12 @@ class Trials:
                 self.site, loop, tree or self._tree, command
             )
         except NoResult as cause:
-            return Result(obstacle=self._secrets.output(str(cause)))
-        return Result(done.code, self._secrets.output(done.out), done.seconds, tuple(edits))
+            return TrialResult(obstacle=self._secrets.output(str(cause)))
+        return TrialResult(done.code, self._secrets.output(done.out), done.seconds, tuple(edits))
 
-    def check(self, command: Command, provisions: Layer) -> Result:
+    def check(self, command: Command, provisions: Layer) -> TrialResult:
         if time.monotonic() > self._deadline:
-            return Result(obstacle=say("trial-no-time"))
+            return TrialResult(obstacle=say("trial-no-time"))
         variables: Mapping[str, str] = {"CI": "true", **(command.variables or {})}
         command = command._replace(variables=variables)
         result = self.run(command, provisions)

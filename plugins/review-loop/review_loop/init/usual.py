@@ -9,7 +9,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from .commands import Kind, Proposal
+from .commands import Proposal, Purpose
 from .sources import Sources, folder_of, inside, mapping, upward
 
 # A file that marks a package, and its test command. In each row, the first file that is there wins.
@@ -36,7 +36,7 @@ def tasks(sources: Sources) -> Iterator[Proposal]:
     """The project's own `test` task, which is taken to run the tests of all its packages."""
     for name, program in (("Makefile", "make"), ("justfile", "just")):
         if re.search(r"(?m)^test *:(?!=)", sources.read(".", name)):
-            yield Proposal(Kind.TEST, f"{program} test")
+            yield Proposal(Purpose.TEST, f"{program} test")
             return
 
 
@@ -56,7 +56,7 @@ def packages(sources: Sources) -> Iterator[Proposal]:
         for folder, command in sorted(commands.items()):
             # The outermost package runs those inside it, but `./...` stops at a nested Go module.
             if "go.mod" in row or not commands.keys() & upward(folder)[1:]:
-                yield Proposal(Kind.TEST, command, folder)
+                yield Proposal(Purpose.TEST, command, folder)
 
 
 def _python(sources: Sources) -> Iterator[Proposal]:
@@ -72,13 +72,13 @@ def _python(sources: Sources) -> Iterator[Proposal]:
         needs_pytest = any(re.search(r"(?m)pytest|^(async )?def test", text) for text in texts)
         needs_pytest |= "pytest" in "".join(settings) or "_test.py" in "".join(paths)
         if sources.has(folder, "manage.py") and not needs_pytest:
-            yield Proposal(Kind.TEST, "python manage.py test", folder)
+            yield Proposal(Purpose.TEST, "python manage.py test", folder)
         elif needs_pytest or not any("unittest" in text for text in texts):
-            yield Proposal(Kind.TEST, "python -m pytest", folder)
+            yield Proposal(Purpose.TEST, "python -m pytest", folder)
         else:
             for start in sorted({_discovery_start(sources, folder, path) for path in paths}):
                 options = "" if start == "." else f" discover -s {shlex.quote(start)}"
-                yield Proposal(Kind.TEST, f"python -m unittest{options}", folder)
+                yield Proposal(Purpose.TEST, f"python -m unittest{options}", folder)
 
 
 def _discovery_start(sources: Sources, folder: str, test: str) -> str:
@@ -104,8 +104,8 @@ def _node(sources: Sources, folders: list[str]) -> Iterator[Proposal]:
         # A program or a library is often tested as it is built, and an app from its source.
         is_built = package.keys() & {"bin", "main", "exports"} or "dist" in str(scripts[names[0]])
         if "build" in scripts and is_built:
-            yield Proposal(Kind.BUILD, f"{run} build", folder, job=folder)
-        yield Proposal(Kind.TEST, f"{run} {names[0]}", folder, job=folder)
+            yield Proposal(Purpose.BUILD, f"{run} build", folder, job=folder)
+        yield Proposal(Purpose.TEST, f"{run} {names[0]}", folder, job=folder)
 
 
 def node_manager(sources: Sources, folder: str) -> str:

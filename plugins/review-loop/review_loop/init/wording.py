@@ -8,12 +8,12 @@ from ..checks import outcome
 from ..core.vocabulary import Outcome
 from ..text.messages import say
 from ..text.safe import one_line, some
-from .trials import Result
+from .trials import TrialResult
 
 _COMPLAINT = re.compile(r"(?i)^(?!\s*[>$]).*(error\b|\bfail|not found|no module named|not ok)")
 
 
-def of(result: Result) -> str:
+def of(result: TrialResult) -> str:
     seconds = f"{result.seconds:.1f}"
     if result.rewrites:
         return say("trial-rewrites", files=some(result.rewrites, 3))
@@ -25,7 +25,7 @@ def of(result: Result) -> str:
         return say("trial-not-installed", failure=_failure(result.output))
     if result.code:
         return say("trial-fails", seconds=seconds, failure=_failure(result.output))
-    judged = outcome.judge(outcome.Evidence("", 0, result.output))
+    judged = outcome.judge(outcome.Traces("", 0, result.output))
     if judged.outcome is not Outcome.PASS:
         return say("trial-no-result", cause=judged.cause)
     if judged.tests:

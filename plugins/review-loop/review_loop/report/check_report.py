@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Optional, TypedDict
 
 from ..core import blocking, checks, probes
-from ..core.checks import Standing
+from ..core.checks import CheckStanding
 from ..core.loop import Loop
 from ..core.observations import Reply, TestChange
 from ..core.vocabulary import Executor, Outcome, Reach, TestChangeKind, Timing
@@ -61,7 +61,7 @@ def build(loop: Loop) -> list[CheckReport]:
     return reports
 
 
-def _new_failures(standing: Standing) -> Optional[list[str]]:
+def _new_failures(standing: CheckStanding) -> Optional[list[str]]:
     if standing.run and standing.run.new_lines:
         return list(standing.run.new_lines)
     return checks.new_failures(standing.run, standing.at_start)
@@ -99,7 +99,7 @@ def test_edits(loop: Loop) -> str:
     return say("tests-line", facts=", ".join(facts)) if facts else ""
 
 
-def cause(loop: Loop, standing: Standing) -> str:
+def cause(loop: Loop, standing: CheckStanding) -> str:
     """All that there is to say of its result, or of why it has none."""
     check, run = standing.check, standing.run
     if standing.dismissal and standing.outcome is not Outcome.PASS:
@@ -120,7 +120,7 @@ def cause(loop: Loop, standing: Standing) -> str:
     return say("check-not-run")
 
 
-def _against_start(standing: Standing) -> str:
+def _against_start(standing: CheckStanding) -> str:
     at_start = standing.at_start
     if standing.lost_its_tests:
         return say("check-lost-tests")

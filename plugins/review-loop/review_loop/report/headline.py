@@ -6,7 +6,7 @@ from collections import Counter
 
 from ..core import blocking, carried, checks, coverage, criteria, ledger, plans, probes, rounds
 from ..core.answers import Failure
-from ..core.checks import Standing
+from ..core.checks import CheckStanding
 from ..core.ledger import Finding
 from ..core.loop import Loop
 from ..core.observations import ANY_CONTENT, ByProduct, Call
@@ -265,7 +265,7 @@ def _verification(loop: Loop) -> str:
     return say("tree-unknown")
 
 
-def _named(loop: Loop, standings: list[Standing]) -> str:
+def _named(loop: Loop, standings: list[CheckStanding]) -> str:
     names = []
     for standing in standings[:MAX_NAMED]:
         name = one_line(standing.check.id, 60)

@@ -2,7 +2,7 @@
 
 from typing import Optional, TypedDict
 
-from ..core.criteria import Standing
+from ..core.criteria import CriterionStanding
 from ..core.observations import Call, CiRun, PageVisit, TestChange
 from ..core.vocabulary import Cause, CiState, Confinement, CriterionState, Program, TestChangeKind
 from ..text.safe import path_text
@@ -34,7 +34,7 @@ class CriterionReport(TypedDict):
     dismissal: Optional[str]
 
 
-def criterion(standing: Standing, reply: Optional[str]) -> CriterionReport:
+def criterion(standing: CriterionStanding, reply: Optional[str]) -> CriterionReport:
     return {
         "id": standing.id,
         "text": standing.text,

@@ -27,7 +27,7 @@ from ..workspace.tree import Tree, as_it_is
 from . import answers, codex_failures, codex_flags, codex_places
 from .codex_events import Events, ForbiddenError
 from .codex_flags import Flag
-from .codex_places import Place
+from .codex_places import Launch
 from .interface import Request, Response, inquire, mapping, tokens
 
 OLDEST = (0, 140)
@@ -119,7 +119,7 @@ def _ask_in_workspace(
         return response if place.has_started() else None
 
 
-def _ask_at(place: Place, request: Request, codex: Installed) -> Response:
+def _ask_at(place: Launch, request: Request, codex: Installed) -> Response:
     is_new = codex.version >= (0, 177)
     no_agents = "agents.enabled=false" if is_new else "features.multi_agent=false"
     switches = [*codex_flags.SWITCHES, no_agents]
@@ -140,7 +140,7 @@ def _ask_at(place: Place, request: Request, codex: Installed) -> Response:
         switches.remove(unknown[0])
 
 
-def _flags(place: Place, request: Request) -> list[Flag]:
+def _flags(place: Launch, request: Request) -> list[Flag]:
     """Files are copied for a workspace, which may not show them."""
     files.write(f"{place.shared}/schema.json", json.dumps(schema.strict(schema.load("answer"))))
     flags = [
@@ -160,7 +160,7 @@ def _flags(place: Place, request: Request) -> list[Flag]:
     return flags
 
 
-def _exec(place: Place, request: Request, words: list[str]) -> tuple[processes.Finished, Response]:
+def _exec(place: Launch, request: Request, words: list[str]) -> tuple[processes.Finished, Response]:
     events = Events(request.tell)
     tools = "shell-in-workspace" if place.is_workspace else "shell-beside"
     finished = processes.run(

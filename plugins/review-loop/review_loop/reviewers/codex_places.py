@@ -30,7 +30,7 @@ _CACHES = (".cache", ".npm", ".gradle", ".m2", ".nuget", "go/pkg", ".cargo/regis
 _CACHE_VARIABLES = ("XDG_CACHE_HOME", "GOCACHE", "UV_CACHE_DIR", "CARGO_TARGET_DIR")
 
 
-class Place(NamedTuple):
+class Launch(NamedTuple):
     folder: str  # Where the reviewer finds the code.
     is_workspace: bool
     codex: list[str]  # The words that start it.
@@ -48,7 +48,7 @@ def _codex() -> str:
 
 
 @contextmanager
-def beside(folder: str, tree: Tree, version: tuple[int, ...], work: str) -> Iterator[Place]:
+def beside(folder: str, tree: Tree, version: tuple[int, ...], work: str) -> Iterator[Launch]:
     """The reviewer reads `tree` in `folder`, and can write only in `work`."""
     sandbox = list(codex_sandbox.ONLY_SCRATCH)
     if codex_flags.leaves_the_sandbox_to_us():
@@ -58,7 +58,7 @@ def beside(folder: str, tree: Tree, version: tuple[int, ...], work: str) -> Iter
     with scratch(folder) as private:
         copy_tools.add_mktemp(private.path("bin"))
         path = os.pathsep.join([private.path("bin"), *os.get_exec_path()])
-        yield Place(
+        yield Launch(
             folder=folder,
             is_workspace=False,
             codex=[_codex()],
@@ -72,7 +72,7 @@ def beside(folder: str, tree: Tree, version: tuple[int, ...], work: str) -> Iter
 @contextmanager
 def in_workspace(
     program: Bubblewrap, tree: Tree, version: tuple[int, ...], work: str
-) -> Iterator[Place]:
+) -> Iterator[Launch]:
     root, home = os.path.realpath(tree.root), codex_sandbox.home()
     if _holds_codex(root):
         raise NoResult(say("workspace-not-for-reviewer"))
@@ -91,7 +91,7 @@ def in_workspace(
     with scratch(root) as private:
         words = bubblewrap.command_line(program, tree, private, env, access)
         enter = f'cd {shlex.quote(work)} && : >{bubblewrap.INSIDE}/began && exec "$@"'
-        yield Place(
+        yield Launch(
             folder=root,
             is_workspace=True,
             codex=[*words, "/bin/sh", "-c", enter, "sh", _codex()],
@@ -167,7 +167,7 @@ def obstacle_beside(folder: str) -> Failure | None:
 
 
 def _fault(
-    root: str, place_for: Callable[[str], AbstractContextManager[Place]], ending: str
+    root: str, place_for: Callable[[str], AbstractContextManager[Launch]], ending: str
 ) -> probe.Fault | None:
     def run_script(script: str) -> processes.Finished:
         with scratch(root) as work, place_for(work.folder) as place:

@@ -183,7 +183,7 @@ class CallPlan:
         self,
         findings: Sequence[Finding],
         tests: Sequence[TestChange],
-        excused: Sequence[checks.Standing],
+        excused: Sequence[checks.CheckStanding],
     ) -> PlannedCall:
         files = {finding.claim.file for finding in findings} | {each.file for each in tests}
         if excused:

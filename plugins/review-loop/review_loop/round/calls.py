@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from ..change.site import Site, Step
+from ..change.site import Site, Update
 from ..core import ledger
 from ..core.codec import digest
 from ..core.loop import Loop
@@ -120,4 +120,4 @@ def _announce(
     if dropped := [planned.call.label for planned in missing if planned not in chosen]:
         news.append(say("left-out", label=", ".join(dropped), most=loop.settings.max_calls))
     for text in news:
-        site.tell(Step.NEWS, "", text)
+        site.tell(Update.NEWS, "", text)

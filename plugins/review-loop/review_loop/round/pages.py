@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..change.change_secrets import Secrets
-from ..change.site import Site, Step
+from ..change.site import Site, Update
 from ..core import checks
 from ..core.loop import Loop
 from ..core.observations import CheckRun, Observation, PageVisit
@@ -48,8 +48,8 @@ def visit(site: Site, loop: Loop, check: Check, secrets: Secrets) -> list[Observ
     preview = _preview(site, loop)
     if preview is None:
         return [run._replace(cause=say("inert-unbound"))]
-    site.tell(Step.BEGIN, say("job-pages"), say("job-began"))
-    change = browser.Change(
+    site.tell(Update.BEGIN, say("job-pages"), say("job-began"))
+    change = browser.PageChange(
         root=site.project.root,
         on_start=partial(workspaces.run, site, loop, loop.scope.base.tree),
         on_new_tree=partial(workspaces.run, site, loop, now.tree),
@@ -79,7 +79,7 @@ def visit(site: Site, loop: Loop, check: Check, secrets: Secrets) -> list[Observ
         unchanged=tuple(found.unchanged),
     )
     ending = say("pages-ended", seen=len(seen.seen), count=len(seen.problems))
-    site.tell(Step.END, say("job-pages"), ending)
+    site.tell(Update.END, say("job-pages"), ending)
     return [seen, run._replace(seconds=time.monotonic() - began)]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ..core import agenda, entry, ledger, probes
 from ..core.answers import Claim
-from ..core.checks import Standing
+from ..core.checks import CheckStanding
 from ..core.jobs import Job
 from ..core.ledger import Finding
 from ..core.loop import Loop
@@ -202,7 +202,7 @@ def second_look(findings: Sequence[Finding], changes: Sequence[TestChange], diff
     return text
 
 
-def old_failures(standing: Standing) -> str:
+def old_failures(standing: CheckStanding) -> str:
     before, now = (_data(run.output if run else "") for run in (standing.at_start, standing.run))
     return section("old-failures", id=one_line(standing.check.id, 60), before=before, now=now)
 

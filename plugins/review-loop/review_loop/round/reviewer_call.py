@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from ..change.site import Site, Step
+from ..change.site import Site, Update
 from ..core.answers import Answer, Claim, Failure, Usage
 from ..core.observations import Call
 from ..core.settings import Reviewer, Settings
@@ -70,15 +70,15 @@ class Caller:
     def ask(self, question: Question) -> list[Call]:
         """The call, and after it the fallback's if it came to that."""
         label, reviewer = question.call.label, question.call.reviewer
-        self._site.tell(Step.BEGIN, label, say("job-began"))
+        self._site.tell(Update.BEGIN, label, say("job-began"))
         calls = [self._ask(question, reviewer)]
         failure, fallback = calls[0].failure, self._settings.fallback
         if failure and failure.cause in _FALL_BACK_ON and fallback not in (None, reviewer):
             assert fallback
             told = say("falling-back", cause=failure.cause, reviewer=described(fallback))
-            self._site.tell(Step.NEWS, label, told)
+            self._site.tell(Update.NEWS, label, told)
             calls.append(self._ask(question, fallback)._replace(is_fallback=True))
-        self._site.tell(Step.END, label, _outcome(calls[-1]))
+        self._site.tell(Update.END, label, _outcome(calls[-1]))
         return calls
 
     def _ask(self, question: Question, reviewer: Reviewer) -> Call:
@@ -123,7 +123,7 @@ class Caller:
 
     def _request(self, question: Question, reviewer: Reviewer, problem: str) -> Request:
         def tell(text: str) -> None:
-            self._site.tell(Step.NOTE, question.call.label, self._secrets.mask(text))
+            self._site.tell(Update.NOTE, question.call.label, self._secrets.mask(text))
 
         retry = ""
         if problem:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..change.change_secrets import Secrets
-from ..change.site import Site, Step
+from ..change.site import Site, Update
 from ..core import agenda, evidence
 from ..core.loop import Loop
 from ..core.observations import Note, Observation, Script, ScriptRun
@@ -61,7 +61,7 @@ def _run(
 ) -> ScriptRun:
     seen = ScriptRun(evidence.name_of(script), on.key, exit_code=None)
     job = say("job-script", id=script.finding, tree=_tree_in_words(loop, on))
-    site.tell(Step.BEGIN, job, "")
+    site.tell(Update.BEGIN, job, "")
     try:
         text = secrets.as_written(script.source)
         if text is None:
@@ -76,9 +76,9 @@ def _run(
         if finished.code is None:
             seen = seen._replace(no_result=say("script-timed-out", seconds=TIMEOUT + more_seconds))
     if seen.no_result:
-        site.tell(Step.END, job, say("script-no-result", cause=seen.no_result))
+        site.tell(Update.END, job, say("script-no-result", cause=seen.no_result))
     else:
-        site.tell(Step.END, job, say("script-ended", code=seen.exit_code))
+        site.tell(Update.END, job, say("script-ended", code=seen.exit_code))
     return seen
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ..change import change_secrets, view
-from ..change.site import Site, Step
+from ..change.site import Site, Update
 from ..checks.running import Checks
 from ..core import blocking, carried, checks, transitions
 from ..core.answers import Failure
@@ -27,7 +27,7 @@ from .review import Review
 MAX_SCRIPT_WAVES = 3  # This tree, a script's own tree, and then the older ones.
 
 
-class Result(NamedTuple):
+class RoundResult(NamedTuple):
     failure: Failure | None = None
     has_gaps: bool = False
 
@@ -40,11 +40,11 @@ class Work:
         self._record = record
         self._secrets = change_secrets.of(site, record.current())
 
-    def whole_round(self) -> Result:
+    def whole_round(self) -> RoundResult:
         with workspaces.sharing(self._site) as self._site:
             return self._steps()
 
-    def _steps(self) -> Result:
+    def _steps(self) -> RoundResult:
         self._record.apply(transitions.begin_round)
         checker = Checks(self._site, self._record, self._secrets)
         if checker.run(Timing.FIRST):
@@ -69,11 +69,11 @@ class Work:
                     self._run_scripts(checker)
                     review.try_to_refute()
                     self._run_scripts(checker)
-                result = Result(*review.close()) if review else Result()
+                result = RoundResult(*review.close()) if review else RoundResult()
             if is_second_try or not self._a_check_moved_the_tree():
                 break
             # Nobody knew that check for a formatter. Next time it goes first.
-            self._site.tell(Step.NEWS, "", say("check-rewrote"))
+            self._site.tell(Update.NEWS, "", say("check-rewrote"))
             self._record.apply(transitions.move_round_to_tree_in_hand)
 
         if checker.owed(Timing.FINAL) and self._final_checks_are_due():

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..system import files
 from . import cloning, mirror, programs, staging
 from .layers import Layers
-from .mirror import Shown, Step
+from .mirror import Mount, Shown
 from .scratch import Scratch
 from .tree import Tree
 
@@ -143,7 +143,7 @@ def _user_namespace() -> list[str]:
     return ["--unshare-user"]
 
 
-def _mount(step: Step) -> list[str]:
+def _mount(step: Mount) -> list[str]:
     if step.shown is Shown.LINK:
         return ["--symlink", os.readlink(step.path), step.path]
     if step.shown is Shown.REBUILT:
@@ -151,7 +151,7 @@ def _mount(step: Step) -> list[str]:
     return ["--ro-bind-try", step.path, step.path]
 
 
-def _place_for_copies(project: list[Step], scratch: Scratch, layers: Layers | None) -> str:
+def _place_for_copies(project: list[Mount], scratch: Scratch, layers: Layers | None) -> str:
     if not layers or project[0].shown is not Shown.REBUILT:
         return scratch.path("copies")
     if not layers.is_frozen:
@@ -160,7 +160,7 @@ def _place_for_copies(project: list[Step], scratch: Scratch, layers: Layers | No
     return scratch.path("copies")
 
 
-def _beside_a_mount(step: Step, copy: str, is_first_run: bool) -> list[str]:
+def _beside_a_mount(step: Mount, copy: str, is_first_run: bool) -> list[str]:
     """The project has a mount below it. The files beside that are copied, so they can change."""
     if step.shown is Shown.REBUILT:
         os.makedirs(copy, exist_ok=True)

@@ -18,7 +18,7 @@ from ..text.safe import one_line
 from . import cloning, copy_tools, installs, launch, privacy, relinking, staging
 from .checkpoint import Checkpoint
 from .programs.rewrite import rewrite
-from .relinking import Move
+from .relinking import Relocation
 from .scratch import scratch
 from .terms import Command, NoResult, Service
 from .tree import Tree
@@ -34,7 +34,7 @@ class Copy:
         self._root = os.path.realpath(tree.root)
         self._own = cleanup.enter_context(scratch(self._root))
         self._writable = self._own.path("w")
-        self._move = Move(self._root, f"{self._writable}/copy/{os.path.basename(self._root)}")
+        self._move = Relocation(self._root, f"{self._writable}/copy/{os.path.basename(self._root)}")
         # Otherwise a way back to the live folder shows the right code, and it is read-only.
         self._hides_live = tree.wanted != tree.live or bool(tree.left_out) or is_rebuilt
         self._turn = threading.Lock()

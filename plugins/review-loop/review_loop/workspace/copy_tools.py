@@ -10,14 +10,14 @@ from glob import escape, glob
 from ..system import files
 from ..text.messages import data
 from . import cloning, installs, mirror
-from .relinking import Move
+from .relinking import Relocation
 from .terms import Command
 
 # These tools stop if they cannot write their cache.
 _CACHES = "GOCACHE GRADLE_USER_HOME UV_CACHE_DIR npm_config_cache CLANG_MODULE_CACHE_PATH".split()
 
 
-def provide(folder: str, move: Move, hidden: Sequence[str]) -> dict[str, str]:
+def provide(folder: str, move: Relocation, hidden: Sequence[str]) -> dict[str, str]:
     """Fills `folder` with what `environment` leads to. Returns the source of each cache there."""
     for name in ("tmp", "caches", "bin", "home"):
         os.mkdir(f"{folder}/{name}")
@@ -66,7 +66,7 @@ def link_entries(source: str, target: str, left_out: Sequence[str]) -> None:
 
 
 def environment(
-    folder: str, move: Move, env: Mapping[str, str], command: Command
+    folder: str, move: Relocation, env: Mapping[str, str], command: Command
 ) -> dict[str, str]:
     """Returns `env` with all that leads to the project, or must be written, moved to `folder`."""
     moved = {name: move.applied_to(value) for name, value in env.items()}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from glob import escape, glob
 
 from ..system import files
-from .relinking import Move
+from .relinking import Relocation
 
 # Where Python's version managers and project tools keep their environments, under HOME.
 _ENVIRONMENTS = (
@@ -31,7 +31,7 @@ _ENVIRONMENTS = (
 _POINTERS = ("*.pth", "*.egg-link", "*.dist-info/direct_url.json")
 
 
-def editable_install(move: Move, env: Mapping[str, str], script: str) -> str:
+def editable_install(move: Relocation, env: Mapping[str, str], script: str) -> str:
     """A file by which a Python outside the project imports the live folder, or nothing."""
     for prefix in _python_prefixes(move, env, script):
         for pointer in _POINTERS:
@@ -41,7 +41,7 @@ def editable_install(move: Move, env: Mapping[str, str], script: str) -> str:
     return ""
 
 
-def _leads_back(pointer: str, move: Move) -> bool:
+def _leads_back(pointer: str, move: Relocation) -> bool:
     from urllib.parse import unquote
 
     text = os.fsdecode(files.read(pointer, 1 << 16) or b"")
@@ -54,7 +54,7 @@ def _leads_back(pointer: str, move: Move) -> bool:
     return move.is_named_in(text)
 
 
-def _python_prefixes(move: Move, env: Mapping[str, str], script: str) -> list[str]:
+def _python_prefixes(move: Relocation, env: Mapping[str, str], script: str) -> list[str]:
     home = env.get("HOME", "/")
     prefixes = [os.path.dirname(folder.rstrip("/")) for folder in os.get_exec_path(env)]
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "PYTHONUSERBASE"):
@@ -74,7 +74,7 @@ def _python_prefixes(move: Move, env: Mapping[str, str], script: str) -> list[st
     return sorted(folder for folder in folders if not files.is_inside(folder, move.live))
 
 
-def linked_programs(move: Move, env: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def linked_programs(move: Relocation, env: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """The name and live path of each program on the PATH that is a link into the project."""
     seen = set()
     for folder in os.get_exec_path(env):

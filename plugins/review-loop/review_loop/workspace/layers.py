@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 from ..text.messages import say
 from . import mirror
-from .mirror import Step
+from .mirror import Mount
 from .scratch import scratch
 from .terms import NoResult
 
@@ -20,7 +20,7 @@ class Layers:
         self._layers: dict[str, str] = {}
         self.is_frozen = False
         # The first run sets how the project is mounted, and writes the tree's own files.
-        self.project_steps: list[Step] = []
+        self.project_steps: list[Mount] = []
 
     def of(self, folder: str) -> tuple[str, str]:
         """Returns what to show over `folder`, and the layer that takes the writes, or ""."""

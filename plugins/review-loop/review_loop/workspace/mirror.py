@@ -30,7 +30,7 @@ class Shown(Word):
     LINK = "link"
 
 
-class Step(NamedTuple):
+class Mount(NamedTuple):
     shown: Shown
     path: str
 
@@ -66,9 +66,9 @@ class Mirror:
         self._types, self._root = types, root
         self._needed = _with_parents([root, *needed])
         self._above_a_mount = _with_parents(map(os.path.dirname, types))
-        self._steps: list[Step] = []
+        self._steps: list[Mount] = []
 
-    def plan(self, writable: Iterable[str]) -> list[Step]:
+    def plan(self, writable: Iterable[str]) -> list[Mount]:
         """Each `writable` folder gets an overlay of its own.
 
         A write first copies the folders above it, up to the overlay's top, and in a user namespace
@@ -83,13 +83,13 @@ class Mirror:
 
     def _show_folder(self, folder: str) -> None:
         if self._types.get(folder) in _SOCKETLESS and not is_within(self._root, folder):
-            self._steps.append(Step(Shown.READ_ONLY, folder))
+            self._steps.append(Mount(Shown.READ_ONLY, folder))
         elif folder not in self._above_a_mount and folder != "/run":
-            self._steps.append(Step(Shown.OVERLAY, folder))
+            self._steps.append(Mount(Shown.OVERLAY, folder))
         elif folder in _SYSTEM:
-            self._steps.append(Step(Shown.READ_ONLY, folder))
+            self._steps.append(Mount(Shown.READ_ONLY, folder))
         else:
-            self._steps.append(Step(Shown.REBUILT, folder))
+            self._steps.append(Mount(Shown.REBUILT, folder))
             self._rebuild(folder)
 
     def _rebuild(self, folder: str) -> None:
@@ -123,8 +123,8 @@ class Mirror:
         except OSError:
             return
         if stat.S_ISLNK(mode):
-            self._steps.append(Step(Shown.LINK, path))
+            self._steps.append(Mount(Shown.LINK, path))
         elif stat.S_ISREG(mode):
-            self._steps.append(Step(Shown.READ_ONLY, path))
+            self._steps.append(Mount(Shown.READ_ONLY, path))
         elif stat.S_ISDIR(mode) and os.access(path, os.X_OK):
             self._show_folder(path)

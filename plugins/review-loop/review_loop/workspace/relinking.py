@@ -22,7 +22,7 @@ _TIED = ("CMakeCache.txt", "build.ninja", "config.status")
 _OF_A_REPOSITORY = ("config", "packed-refs", "shallow", "refs", "reftable", "info")
 
 
-class Move(NamedTuple):
+class Relocation(NamedTuple):
     live: str
     copy: str
 
@@ -43,13 +43,13 @@ class Move(NamedTuple):
         if self.live.startswith(f"{home}/"):
             spellings += [name + self.live.removeprefix(home) for name in ("~", "$HOME", "${HOME}")]
         for spelling in spellings:
-            script = Move(spelling, self.copy).applied_to(script)
+            script = Relocation(spelling, self.copy).applied_to(script)
             escaped = (path.replace(" ", "\\ ") for path in (spelling, self.copy))
-            script = Move(*escaped).applied_to(script)
+            script = Relocation(*escaped).applied_to(script)
         return script
 
 
-def relink(move: Move) -> list[str]:
+def relink(move: Relocation) -> list[str]:
     """Returns the files of the live folder that could not be mended."""
     tied = []
     for entry in _entries(move.copy):
@@ -87,7 +87,7 @@ def _may_hold_the_path(path: str) -> bool:
     return "-packages" in folder and any(fnmatchcase(name, pattern) for pattern in _POINTERS)
 
 
-def _retarget(link: str, live_link: str, move: Move) -> None:
+def _retarget(link: str, live_link: str, move: Relocation) -> None:
     """A link into the project leads into the copy, and a link out of it leads where it did."""
     written = os.readlink(link)
     target = os.path.normpath(os.path.join(os.path.dirname(live_link), written))
@@ -100,7 +100,7 @@ def _retarget(link: str, live_link: str, move: Move) -> None:
     os.symlink(move.applied_to(target), link)
 
 
-def _edit(path: str, move: Move) -> None:
+def _edit(path: str, move: Relocation) -> None:
     content = files.read(path, _LARGEST)
     if content is None or len(content) == _LARGEST or b"\0" in content:
         return

@@ -44,7 +44,7 @@ class Health(Word):
     FAULT = "fault"
 
 
-class Row(NamedTuple):
+class Diagnosis(NamedTuple):
     name: str
     state: Health
     detail: str = ""
@@ -60,10 +60,14 @@ def run(invocation: Invocation) -> Printed:
     return output.of_data(data, blocks, invocation.given.get("format"), code=min(faults, 1))
 
 
-def _examine(project: Project, host: HostName | None) -> Iterator[Row]:
-    yield Row("python", Health.OK, sys.version.split()[0])
+def _examine(project: Project, host: HostName | None) -> Iterator[Diagnosis]:
+    yield Diagnosis("python", Health.OK, sys.version.split()[0])
     yield _git(project)
-    yield (Row("jq", Health.OK) if files.which("jq") else Row("jq", Health.OK, say("doctor-no-jq")))
+    yield (
+        Diagnosis("jq", Health.OK)
+        if files.which("jq")
+        else Diagnosis("jq", Health.OK, say("doctor-no-jq"))
+    )
 
     setup = Setup()
     commands: dict[str, str] = {}
@@ -76,14 +80,14 @@ def _examine(project: Project, host: HostName | None) -> Iterator[Row]:
         checks = configure.todays_checks(project, layer, Options(), {})
         yield _checks(checks)
     except Refusal as refusal:
-        yield Row("settings", Health.FAULT, str(refusal))
+        yield Diagnosis("settings", Health.FAULT, str(refusal))
     settings = setup.settings
     reviewers = (settings.reviewer, settings.fallback, settings.second_reviewer)
     for reviewer in dict.fromkeys(filter(None, reviewers)):
         try:
             yield from _reviewer(project, reviewer)
         except Refusal as refusal:
-            yield Row("reviewer", Health.FAULT, str(refusal))
+            yield Diagnosis("reviewer", Health.FAULT, str(refusal))
     yield from _workspace(Site(project, Git(project.root), commands), setup)
     for check in checks:
         if check.executor is Executor.BROWSER:
@@ -92,79 +96,81 @@ def _examine(project: Project, host: HostName | None) -> Iterator[Row]:
     yield from _installs(project)
 
 
-def _git(project: Project) -> Row:
+def _git(project: Project) -> Diagnosis:
     if not files.which("git"):
-        return Row("git", Health.FAULT, say("no-git"))
+        return Diagnosis("git", Health.FAULT, say("no-git"))
     version = Git(project.root).text("version").split()[2]
     release_number = tuple(map(int, re.findall(r"\d+", version)[:2]))
     if release_number < OLDEST_GIT:
-        return Row("git", Health.FAULT, say("doctor-old-git", version=version))
+        return Diagnosis("git", Health.FAULT, say("doctor-old-git", version=version))
     if release_number < OLDEST_GIT_THAT_MERGES_TREES:
-        return Row("git", Health.WARNING, say("doctor-git-cannot-carry", version=version))
-    return Row("git", Health.OK, version)
+        return Diagnosis("git", Health.WARNING, say("doctor-git-cannot-carry", version=version))
+    return Diagnosis("git", Health.OK, version)
 
 
-def _checks(checks: list[Check]) -> Row:
+def _checks(checks: list[Check]) -> Diagnosis:
     if waiting := [check.id for check in checks if check.inert]:
-        return Row("settings", Health.WARNING, say("checks-untrusted", checks=some(waiting)))
+        return Diagnosis("settings", Health.WARNING, say("checks-untrusted", checks=some(waiting)))
     if not checks:
-        return Row("settings", Health.WARNING, say("suggest-init"))
-    return Row("settings", Health.OK, some(check.id for check in checks))
+        return Diagnosis("settings", Health.WARNING, say("suggest-init"))
+    return Diagnosis("settings", Health.OK, some(check.id for check in checks))
 
 
-def _reviewer(project: Project, reviewer: Reviewer) -> Iterator[Row]:
+def _reviewer(project: Project, reviewer: Reviewer) -> Iterator[Diagnosis]:
     program = reviewer.program
     if obstacle := driver(program).obstacle(project.root):
-        yield Row("reviewer", Health.FAULT, headline.failure_text(obstacle, say("again-review")))
+        yield Diagnosis(
+            "reviewer", Health.FAULT, headline.failure_text(obstacle, say("again-review"))
+        )
         return
     if program is Program.COMMAND:
-        yield Row("reviewer", Health.OK, say("confinement-unconfined"))
+        yield Diagnosis("reviewer", Health.OK, say("confinement-unconfined"))
         return
     version = inquire(program, "--version").out.strip().partition("\n")[0]
-    yield Row("reviewer", Health.OK, one_line(version))
+    yield Diagnosis("reviewer", Health.OK, one_line(version))
     is_logged_in = driver(program).is_logged_in()
     if is_logged_in:
-        yield Row("login", Health.OK, say("doctor-logged-in"))
+        yield Diagnosis("login", Health.OK, say("doctor-logged-in"))
     elif is_logged_in is not None:
-        yield Row("login", Health.WARNING, say("doctor-login", login=say(f"login-{program}")))
+        yield Diagnosis("login", Health.WARNING, say("doctor-login", login=say(f"login-{program}")))
 
 
-def _workspace(site: Site, setup: Setup) -> Iterator[Row]:
+def _workspace(site: Site, setup: Setup) -> Iterator[Diagnosis]:
     loop = Loop("", site.project.root, "", Task(), Scope("", Snapshot()), setup=setup)
     if cause := workspaces.obstacle(site, loop):
-        yield Row("sandbox", Health.WARNING, say("no-script-will-run", cause=cause))
+        yield Diagnosis("sandbox", Health.WARNING, say("no-script-will-run", cause=cause))
     else:
-        yield Row("sandbox", Health.OK)
+        yield Diagnosis("sandbox", Health.OK)
     backend, why = workspace.choose(site.project.root)
     state = Health.WARNING if backend is Backend.NONE else Health.OK
-    yield Row("workspace", state, say(f"workspace-is-{backend}", why=why))
+    yield Diagnosis("workspace", state, say(f"workspace-is-{backend}", why=why))
 
 
-def _browser(project: Project, preview: Check) -> Row:
+def _browser(project: Project, preview: Check) -> Diagnosis:
     from ... import browser
 
     if obstacle := browser.obstacle(project.root, preview.context):
-        return Row("browser", Health.WARNING, obstacle)
-    return Row("browser", Health.OK)
+        return Diagnosis("browser", Health.WARNING, obstacle)
+    return Diagnosis("browser", Health.OK)
 
 
-def _history(project: Project) -> Row:
+def _history(project: Project) -> Diagnosis:
     history = History(project)
     try:
         history.latest()
     except Refusal as refusal:
-        return Row("history", Health.FAULT, str(refusal))
+        return Diagnosis("history", Health.FAULT, str(refusal))
     if damaged := history.set_aside():
         path = project.store(damaged[-1])
-        return Row("history", Health.WARNING, say("doctor-damaged", path=path))
-    return Row("history", Health.OK)
+        return Diagnosis("history", Health.WARNING, say("doctor-damaged", path=path))
+    return Diagnosis("history", Health.OK)
 
 
-def _installs(project: Project) -> Iterator[Row]:
+def _installs(project: Project) -> Iterator[Diagnosis]:
     is_plugin_folder = os.path.exists(f"{release.PLUGIN}/{MANIFEST}")  # A wheel has no hooks.
     lost = [name for name in _HOOK_FILES if not os.path.exists(f"{release.PLUGIN}/{name}")]
     if lost and is_plugin_folder:
-        yield Row("install", Health.FAULT, say("doctor-incomplete", files=some(lost)))
+        yield Diagnosis("install", Health.FAULT, say("doctor-incomplete", files=some(lost)))
         return
     runner = runner_script.command(project, project.root)
     is_installed = False
@@ -174,10 +180,14 @@ def _installs(project: Project) -> Iterator[Row]:
         is_installed = is_installed or bool(places)
         if len(places) == 1:
             values = {"version": release.version(), "host": say(f"{name}-name"), "place": places[0]}
-            yield Row("install", Health.OK, say("doctor-installed", **values))
+            yield Diagnosis("install", Health.OK, say("doctor-installed", **values))
         elif places:
-            yield Row("install", Health.WARNING, say("doctor-two-installs", where=some(places)))
+            yield Diagnosis(
+                "install", Health.WARNING, say("doctor-two-installs", where=some(places))
+            )
         if host.confines_runner([project.root], runner):
-            yield Row(say(f"{name}-sandbox"), Health.FAULT, say("host-sandbox-on", runner=runner))
+            yield Diagnosis(
+                say(f"{name}-sandbox"), Health.FAULT, say("host-sandbox-on", runner=runner)
+            )
     if not is_installed:
-        yield Row("install", Health.WARNING, say("doctor-no-plugin"))
+        yield Diagnosis("install", Health.WARNING, say("doctor-no-plugin"))

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from ...core.vocabulary import RUNNER, HostName
-from ..interface import Action, Event, Reply, ToolKind, ToolUse, Typed
+from ..interface import Action, Event, HookReply, ToolKind, ToolUse, Typed
 from . import prompts
 from .settings import TOOL_LIMIT_MS
 
@@ -80,7 +80,7 @@ def _background(tasks: object) -> tuple[bool, tuple[str, ...]]:
     return busy, tuple(shells)
 
 
-def encode(hook: str, event: Event, reply: Reply) -> dict[str, Any]:
+def encode(hook: str, event: Event, reply: HookReply) -> dict[str, Any]:
     """The order of a Stop's keys is what `stop-hook.sh` knows as well formed."""
     if reply.action is Action.BLOCK:
         blocked = {"decision": "block", "reason": reply.to_author}
@@ -94,7 +94,7 @@ def encode(hook: str, event: Event, reply: Reply) -> dict[str, Any]:
         if hook != "late":
             return encoded
         if not event.is_stop:  # The tool would run before the turn ends.
-            reply = Reply(Action.DENY_TOOL, reply.to_person, reply.to_person)
+            reply = HookReply(Action.DENY_TOOL, reply.to_person, reply.to_person)
     if reply.to_person:
         encoded["systemMessage"] = reply.to_person
     if specific := _specific(hook, event, reply):
@@ -103,7 +103,7 @@ def encode(hook: str, event: Event, reply: Reply) -> dict[str, Any]:
     return encoded
 
 
-def _specific(hook: str, event: Event, reply: Reply) -> dict[str, Any]:
+def _specific(hook: str, event: Event, reply: HookReply) -> dict[str, Any]:
     if reply.action is Action.DENY_TOOL:
         return {"permissionDecision": "deny", "permissionDecisionReason": reply.to_author}
     if reply.action is Action.ALLOW_RUNNER:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.vocabulary import HostName
 from ...text.messages import say
-from ..interface import Action, Event, Reply, ToolKind, ToolUse
+from ..interface import Action, Event, HookReply, ToolKind, ToolUse
 from . import prompts, transcript
 
 _EVENT_NAMES = {"prompt": "UserPromptSubmit", "session": "SessionStart", "tool": "PreToolUse"}
@@ -52,7 +52,7 @@ def event(fields: dict[str, Any]) -> Event:
     )
 
 
-def encode(hook: str, event: Event, reply: Reply) -> dict[str, Any]:
+def encode(hook: str, event: Event, reply: HookReply) -> dict[str, Any]:
     """Codex takes any key that it does not know, and `approve`, for a failure of the hook."""
     if reply.action is Action.REFUSE:
         return {"decision": "block", "reason": reply.to_person}
@@ -70,7 +70,7 @@ def encode(hook: str, event: Event, reply: Reply) -> dict[str, Any]:
     return encoded
 
 
-def _specific(reply: Reply) -> dict[str, str]:
+def _specific(reply: HookReply) -> dict[str, str]:
     if reply.action is Action.DENY_TOOL:
         return {"permissionDecision": "deny", "permissionDecisionReason": reply.to_author}
     if reply.action is Action.GO_ON and reply.to_author:

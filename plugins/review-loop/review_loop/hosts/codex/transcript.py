@@ -29,14 +29,14 @@ PERSON, AUTHOR, PLAN, HOOK, TURN = (
 _SIGNS = tuple(f'"type":"{kind}"'.encode() for kind in (PERSON, AUTHOR, PLAN, HOOK, TURN))
 
 
-class Entry(NamedTuple):
+class TranscriptEntry(NamedTuple):
     kind: str
     text: str  # For the start of a turn, its mode.
     turn: str
     at: str
 
 
-def _newest_first(path: str) -> Iterator[Entry]:
+def _newest_first(path: str) -> Iterator[TranscriptEntry]:
     """Nearly all of the file is tool output and bookkeeping, which is passed over unparsed."""
     if not os.path.isfile(path):
         return
@@ -49,7 +49,7 @@ def _newest_first(path: str) -> Iterator[Entry]:
             continue
 
 
-def _entry(line: dict[str, Any]) -> Entry:
+def _entry(line: dict[str, Any]) -> TranscriptEntry:
     payload = line["payload"]
     if payload["type"] == TURN:
         kind, text = TURN, payload.get("collaboration_mode_kind", "")
@@ -59,7 +59,7 @@ def _entry(line: dict[str, Any]) -> Entry:
         kind, text = item["type"], "\n".join(each["text"] for each in pieces if "text" in each)
     if kind == PERSON:
         text = prompts.own_words(text)
-    return Entry(kind, str(text), payload.get("turn_id", ""), str(line["timestamp"]))
+    return TranscriptEntry(kind, str(text), payload.get("turn_id", ""), str(line["timestamp"]))
 
 
 def plan_mode(transcript: str) -> tuple[bool, str]:
@@ -80,8 +80,8 @@ def plan_mode(transcript: str) -> tuple[bool, str]:
 
 
 def conversation(loop: Loop) -> Conversation:
-    later: list[Entry] = []
-    earlier: list[Entry] = []
+    later: list[TranscriptEntry] = []
+    earlier: list[TranscriptEntry] = []
     for entry in _newest_first(loop.session.transcript):
         if entry.at >= loop.task.listening_since or entry.turn == loop.session.prompt_id:
             later.insert(0, entry)
@@ -92,7 +92,7 @@ def conversation(loop: Loop) -> Conversation:
     return Conversation(_context(earlier), _instructions(later, loop))
 
 
-def _context(entries: list[Entry]) -> list[str]:
+def _context(entries: list[TranscriptEntry]) -> list[str]:
     answers = [entry for entry in entries if entry.kind == PLAN]
     answers = answers or [entry for entry in entries if entry.kind == AUTHOR]
     if not answers:
@@ -103,7 +103,7 @@ def _context(entries: list[Entry]) -> list[str]:
     return found
 
 
-def _instructions(entries: list[Entry], loop: Loop) -> list[str]:
+def _instructions(entries: list[TranscriptEntry], loop: Loop) -> list[str]:
     found = []
     last_said = plan = ""
     is_planning = False
@@ -123,7 +123,7 @@ def _instructions(entries: list[Entry], loop: Loop) -> list[str]:
     return found
 
 
-def _is_instruction(entry: Entry, loop: Loop) -> bool:
+def _is_instruction(entry: TranscriptEntry, loop: Loop) -> bool:
     is_the_task = entry.turn == loop.session.prompt_id and entry.text in loop.task.text
     return bool(entry.text) and not is_the_task and not prompts.command(entry.text)
 

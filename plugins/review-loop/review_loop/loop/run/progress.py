@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple, TextIO
 
-from ...change.site import Step, Tell
+from ...change.site import Tell, Update
 from ...report.terminal import paint, wants_colour, wrapped
 from ...secrets.masking import mask
 from ...system import processes
@@ -25,18 +25,18 @@ MAX_PIPED = 6000
 STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class Event(NamedTuple):
-    step: Step
+class ProgressLine(NamedTuple):
+    step: Update
     job: str
     text: str
 
 
-def news(text: str) -> Event:
-    return Event(Step.NEWS, "", text)
+def news(text: str) -> ProgressLine:
+    return ProgressLine(Update.NEWS, "", text)
 
 
 @contextmanager
-def told_to(receive: Callable[[Event], None]) -> Iterator[Tell]:
+def told_to(receive: Callable[[ProgressLine], None]) -> Iterator[Tell]:
     """All of a round's work happens inside this. A signal halts it, and raises KeyboardInterrupt.
 
     The signal itself raises nothing, so that every thread can record what has been paid for.
@@ -47,9 +47,9 @@ def told_to(receive: Callable[[Event], None]) -> Iterator[Tell]:
         signals.append(number)
         processes.halt.set()
 
-    def tell(step: Step, job: str, text: str) -> None:
-        most = 160 if step is Step.NOTE else 1000
-        receive(Event(step, one_line(job, 60), one_line(mask(text, os.environ), most)))
+    def tell(step: Update, job: str, text: str) -> None:
+        most = 160 if step is Update.NOTE else 1000
+        receive(ProgressLine(step, one_line(job, 60), one_line(mask(text, os.environ), most)))
 
     before = {number: signal.signal(number, halt) for number in STOPPING_SIGNALS}
     try:
@@ -74,7 +74,7 @@ class Tail:
         self._path = path
         self._at = 0
 
-    def news(self) -> Iterator[Event]:
+    def news(self) -> Iterator[ProgressLine]:
         with suppress(FileNotFoundError), open(self._path, "rb") as file:
             file.seek(self._at)
             lines, line_feed, _unfinished = file.read().rpartition(b"\n")
@@ -82,7 +82,7 @@ class Tail:
             for line in lines.splitlines():
                 with suppress(ValueError):
                     step, job, text = json.loads(line)
-                    yield Event(Step(step), job, text)
+                    yield ProgressLine(Update(step), job, text)
 
 
 class Display:
@@ -99,18 +99,18 @@ class Display:
         if stream.isatty() and os.environ.get("TERM") != "dumb":
             threading.Thread(target=self._keep_time, daemon=True).start()
 
-    def show(self, event: Event) -> None:
+    def show(self, event: ProgressLine) -> None:
         with self._lock:
-            if event.step is Step.BEGIN:
+            if event.step is Update.BEGIN:
                 self._running[event.job] = time.monotonic()
-            elif event.step is Step.END:
+            elif event.step is Update.END:
                 self._running.pop(event.job, None)
             if event.text:
                 self._print(event)
 
-    def _print(self, event: Event) -> None:
+    def _print(self, event: ProgressLine) -> None:
         line = no_workflow_commands(f"[{event.job}] {event.text}" if event.job else event.text)
-        is_chatter = event.step is Step.NOTE
+        is_chatter = event.step is Update.NOTE
         most = MAX_CHATTER if is_chatter else MAX_PIPED
         if self._stream.isatty() or self._written + len(line) < most:
             self._written += len(line) + 1

@@ -54,14 +54,14 @@ def is_confined(loop: Loop) -> bool:
 
 
 def _fail_in_sandbox(store: Store, loop: Loop) -> Loop:
-    from ...round.work import Result
+    from ...round.work import RoundResult
     from . import worker
 
     if not (loop.rounds and rounds.wants_running(loop)):
         raise Refusal("host-sandbox-on", runner=loop.session.runner)
     try:
         store.apply(transitions.begin_round)
-        return worker.close(store, Result(Failure(Cause.HOST_SANDBOX)))
+        return worker.close(store, RoundResult(Failure(Cause.HOST_SANDBOX)))
     except OSError:  # Opened in a subfolder, it cannot write at the root either.
         return loop
 

@@ -19,7 +19,7 @@ from ...core.answers import Failure
 from ...core.loop import Loop
 from ...core.vocabulary import Cause
 from ...git.project import Project
-from ...round.work import Result, Work
+from ...round.work import RoundResult, Work
 from ...secrets.masking import mask
 from ...store import state_file
 from ...system import files, processes
@@ -43,7 +43,7 @@ def work(store: Store, tell: Tell) -> Loop:
     return close(store, result)
 
 
-def close(store: Store, result: Result) -> Loop:
+def close(store: Store, result: RoundResult) -> Loop:
     with store.project.lock():
         loop = store.current()
         git_works = not (result.failure and result.failure.cause is Cause.ERROR)
@@ -72,7 +72,7 @@ def main(argv: list[str]) -> int:
 
 
 def _work_and_record_errors(store: Store) -> None:
-    def write(event: progress.Event) -> None:
+    def write(event: progress.ProgressLine) -> None:
         with suppress(OSError):
             files.append(store.path(PROGRESS), json.dumps(event) + "\n")
 
@@ -89,7 +89,7 @@ def _work_and_record_errors(store: Store) -> None:
         write(progress.news(failure.detail))
         with suppress(Refusal, OSError):
             if rounds.is_pending(store.current()):
-                close(store, Result(failure))
+                close(store, RoundResult(failure))
 
 
 def _halt_when_unwanted(store: Store) -> None:

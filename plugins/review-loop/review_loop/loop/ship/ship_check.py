@@ -7,7 +7,7 @@ import re
 
 from ... import secrets
 from ...change import view
-from ...change.site import Site, Step
+from ...change.site import Site, Update
 from ...checks.command import CheckCommand, ending_in_words
 from ...core import checks, globs, paths, transitions
 from ...core.loop import Loop
@@ -39,7 +39,7 @@ def run(store: Store, site: Site, loop: Loop) -> None:
     outcomes = {}
     for check in passing:
         job = say("job-check-on", id=check.id, tree=say("tree-to-ship"))
-        site.tell(Step.BEGIN, job, say("job-began"))
+        site.tell(Update.BEGIN, job, say("job-began"))
         command = CheckCommand(site, loop, check, secrets.known(site.project))
         ran = command.in_workspace(tree, tuple(ignored)).run
         if ran.outcome is Outcome.FAIL:  # Unless the workspace alone is why, which a control shows.
@@ -47,7 +47,7 @@ def run(store: Store, site: Site, loop: Loop) -> None:
             ran = (
                 ran if control.outcome is Outcome.PASS else ran._replace(outcome=Outcome.UNVERIFIED)
             )
-        site.tell(Step.END, job, ending_in_words(ran))
+        site.tell(Update.END, job, ending_in_words(ran))
         outcomes[check.id] = ran.outcome
     failing = tuple(id for id, outcome in outcomes.items() if outcome is Outcome.FAIL)
     if failing or Outcome.UNVERIFIED not in outcomes.values():

@@ -9,7 +9,7 @@ from ...core.machine import Move, Rule
 from ...core.observations import Note
 from ...core.vocabulary import Cause, Situation
 from ...hosts import host_named
-from ...hosts.interface import Event, Reply
+from ...hosts.interface import Event, HookReply
 from ...text.messages import say
 from ...text.safe import some
 from ..always_on import authorship, turns, unread
@@ -19,7 +19,7 @@ from . import other_folders
 _NOTHING_HERE = (Situation.IDLE, Situation.UNCHANGED)
 
 
-def reply(store: Store, before: Loop, loop: Loop, rule: Rule, event: Event) -> Reply | Move:
+def reply(store: Store, before: Loop, loop: Loop, rule: Rule, event: Event) -> HookReply | Move:
     """`before` is the loop as it was before the table's move."""
     elsewhere = {}
     if loop.start.at_ns and (loop.ending or rule.situation in _NOTHING_HERE):
@@ -42,11 +42,11 @@ def reply(store: Store, before: Loop, loop: Loop, rule: Rule, event: Event) -> R
     from ..record import end
 
     loop = transitions.observe(_with_last_facts(store, loop, event), notes)
-    return Reply(to_person=end.at_stop(store, loop))
+    return HookReply(to_person=end.at_stop(store, loop))
 
 
-def _told(lines: list[str]) -> Reply:
-    return Reply(to_person=say("prefixed", text="\n".join(lines))) if lines else Reply()
+def _told(lines: list[str]) -> HookReply:
+    return HookReply(to_person=say("prefixed", text="\n".join(lines))) if lines else HookReply()
 
 
 def _why_waiting(loop: Loop, situation: Situation) -> list[str]:

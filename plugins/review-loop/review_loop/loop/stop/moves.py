@@ -12,7 +12,7 @@ from ...core.trees import Snapshot
 from ...core.vocabulary import RULES_FILES, Cause, Phase, Program, Situation
 from ...git import reflog
 from ...hosts import host_named
-from ...hosts.interface import Action, Event, Reply
+from ...hosts.interface import Action, Event, HookReply
 from ...store import state_file
 from ...store.state import State
 from ...system import files
@@ -31,7 +31,7 @@ MAX_MESSAGE = 20_000
 
 def make(
     store: Store, loop: Loop, state: State, event: Event, now: Snapshot | None
-) -> Reply | Move:
+) -> HookReply | Move:
     """With no snapshot, work is still going on.
 
     A move is returned where it takes minutes, and so has to be made without the project's lock.
@@ -55,11 +55,11 @@ def make(
     if rule.move is Move.SHIP:
         from ..ship import shipping
 
-        return Reply(Action.BLOCK, shipping.request(store, store.save(loop)))
+        return HookReply(Action.BLOCK, shipping.request(store, store.save(loop)))
     loop = hand_to_runner(store, loop, event.cwd, writes_prompt=rule.move is Move.REVIEW)
     if rounds.is_pending(loop) and host_named(event.host).ROUNDS_RUN_IN_HOOK:
         return Move.REVIEW
-    return Reply(Action.BLOCK, _block_text(loop, rule.situation))
+    return HookReply(Action.BLOCK, _block_text(loop, rule.situation))
 
 
 def _facts(store: Store, loop: Loop, event: Event, now: Snapshot | None) -> tuple[Loop, Stop]:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from ...core import rounds
 from ...core.loop import Loop
 from ...core.trees import Snapshot
-from ...hosts.interface import Event, Reply
+from ...hosts.interface import Event, HookReply
 from ...store.state import State
 from ...text.messages import catalogue, explained
 from ...text.safe import one_line
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 SWITCH_SECONDS = 0.0001
 
 
-def react(store: Store, loop: Loop, state: State, event: Event) -> Reply | Move:
+def react(store: Store, loop: Loop, state: State, event: Event) -> HookReply | Move:
     """Call it under the project's lock. `moves.make` says what a move that is returned means."""
     if loop.ending:  # An ending that was cut short.
         return _end(store, loop)
@@ -62,7 +62,7 @@ def _load_what_comes_next(loop: Loop) -> None:
         catalogue("prompts")
 
 
-def _end(store: Store, loop: Loop, error: str = "") -> Reply:
+def _end(store: Store, loop: Loop, error: str = "") -> HookReply:
     from ..record import end
 
-    return Reply(to_person=end.at_stop(store, loop, error))
+    return HookReply(to_person=end.at_stop(store, loop, error))
