@@ -113,3 +113,12 @@ def test_the_last_message_says_when_the_commit_is_not_the_reviewed_tree(m):
     m.write({"shop.py": FIXED})
     m.round()
     assert "What is committed is not the reviewed tree: shop.py" in m.let_go()
+
+
+def test_undoing_the_edits_since_a_round_spares_what_a_pull_brought(m):
+    m.first_round()
+    m.commit({"shop.py": FIXED})
+    teammate_pushes(m, THEIRS)
+    m.git("pull", "-q", "--rebase")
+    m.run("bash", "-c", '"$0" diff 1 | git apply -R', m.program)
+    assert m.read("shop.py") == BUGGY and m.has("theirs.py")

@@ -248,3 +248,15 @@ def test_a_loop_follows_claude_to_a_branch_that_it_made(m, ending):
         assert "--continue" in m.let_go()
     assert "continuing" in m.resume()
     assert [loop["branch"] for loop in m.json("history")] == ["mean"]
+
+
+def test_show_gives_a_script_that_did_not_run_and_finds_an_earlier_loops_finding(m):
+    m.env["REVIEW_LOOP_WORKSPACE"] = "none"
+    m.reviewer(answer(finding(quote="", reproduction="./the-script")))
+    m.first_round("--rounds", "1")
+    m.let_go()
+    m.commit({})
+    m.write({"other.py": "a = 1\n"})
+    m.cli("review")
+    assert "./the-script" in m.cli("show", "REV-001").stdout
+    assert "is recorded" in m.cli("reply", "REV-001", "it is never empty").stdout

@@ -9,7 +9,7 @@ import pytest
 from support.answers import BUGGY, answer_data, finding
 from support.gate import Gate
 from support.machine import wait_until
-from support.model import Fail
+from support.model import Fail, Say, Tool
 from support.promises import belongings
 from support.reviewers import (
     PIXEL,
@@ -114,6 +114,18 @@ def test_a_failure_is_classified(m, make, cause):
     rig.fail(FAILURES[cause])
     report = review(m, "--reviewer", rig.name, "--effort", "high")
     assert failures_in(report) == [cause] and report["verdict"] == "not_reviewed"
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [(Say("No.", "refusal"), "refused"), (Tool("StructuredOutput", {"findings": 1}), "invalid")],
+)
+def test_a_claude_that_declines_or_keeps_failing_the_schema_is_replaced(m, step, cause):
+    Claude(m)
+    m.model.claude = lambda _: step
+    m.own_settings(reviewer="claude", fallback="codex")
+    report = review(m)
+    assert failures_in(report) == [cause, None] and report["verdict"] == "passed"
 
 
 def test_claudes_extra_usage_is_a_quota(m):

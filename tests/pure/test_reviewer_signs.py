@@ -13,6 +13,9 @@ MESSAGES = {
         "You're out of usage credits. Run /usage-credits to keep using it",
         "You've hit your weekly limit. Try again in 503 seconds",
         "exceeded retry limit, last status: 429 Too Many Requests",
+        "Usage credits required",
+        "You can't use your Claude subscription for this request",
+        "You're out of usage",
         "402 Payment Required",
         "Credit balance is too low",
     ],
@@ -52,6 +55,7 @@ MESSAGES = {
         "Unsupported parameter: 'reasoning.effort' is not supported with this model.",
         '400 "llama3" does not support thinking',
     ],
+    Cause.REFUSED: ["API Error: safeguards flagged this message"],
     Cause.CRASHED: ["exit 1", "panic at line 503", "error: 40712 is no port"],
 }
 
