@@ -151,3 +151,12 @@ def test_a_dismissed_criterion_stops_blocking_and_is_never_verified(m):
     m.round()
     assert (m.report()["verdict"], m.report()["verification"]) == ("passed", "not_verified")
     assert "Dismissed by the person: AC-2 (dropped from the plan)." in m.report()["risks"]
+
+
+def test_the_persons_latest_word_replaces_a_criterion(m):
+    m.start(task=CRITERIA)
+    m.write({"shop.py": FIXED})
+    m.reviewer(answer(criteria={"AC-1": "met", "AC-2": "replaced"}))
+    m.blocked(transcript_path=m.transcript("Actually, an empty list need not work."))
+    m.runner()
+    assert "need not work" in m.prompts[0] and "Passed" in m.let_go()
