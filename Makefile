@@ -12,7 +12,7 @@ heavy: programs
 	OLDEST_PYTHON=1 $(BIN)/pytest -q -n auto --dist worksteal -m ''
 
 quick: lint
-	$(BIN)/pytest -q -n auto tests/pure
+	$(BIN)/pytest -q -n auto --dist worksteal tests/pure
 
 lint: setup
 	$(BIN)/ruff check .
