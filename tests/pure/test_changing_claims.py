@@ -1,9 +1,9 @@
 """A finding that is reported, ruled on or dismissed more than once."""
 
 from review_loop.core import agenda, plans
-from review_loop.core.answers import Kind, Meaning
+from review_loop.core.answers import Failure, Kind, Meaning
 from review_loop.core.observations import Dismissal, Plan, Ruling, Sighting
-from review_loop.core.vocabulary import Disposition, Status
+from review_loop.core.vocabulary import Cause, Disposition, Status
 from support.story import START, Story, claim, ruling
 
 
@@ -83,6 +83,18 @@ def test_a_run_of_the_last_checks_can_reopen_a_resolved_finding():
     assert story.edit("C").stop() == "last_edits"
     story.begin()
     assert story.blockers == ["REV-001"]
+    story.close()
+    story.resume()
+    story.script("s", D=0)
+    assert story.edit("D").review().blockers == ["REV-001"]  # The second fix needs its own ruling.
+
+
+def test_a_review_that_failed_before_the_fix_reopens_nothing():
+    story = Story().edit("A").review(claim(script="s"))
+    story.script("s", A=42, B=42, C=0, D=0)
+    story.edit("B").review(failure=Failure(Cause.OUTAGE))
+    story.edit("C").review(ruling("REV-001", "resolved"))
+    assert story.edit("D").review().verdict == "passed"
 
 
 def test_a_withdrawal_with_no_reason_counts_only_once_the_script_exits_0():

@@ -233,7 +233,12 @@ def _has_come_back(ruling: Ruling, claim: Claim, scripts: Scripts, key: str, loo
             return True
     if ruling.status is not Status.RESOLVED or ruling.about == key:
         return False
-    later = [round.snapshot.key for round in loop.rounds if round.number > ruling.round]
+    later = []
+    for round in loop.rounds:
+        # A run of the checks alone has the number of the review before it.
+        follows_it = round.number == ruling.round and not round.kind.is_review
+        if follows_it or round.number > ruling.round:
+            later.append(round.snapshot.key)
     return any(scripts.reproduce_on(each) for each in (key, *later))
 
 
