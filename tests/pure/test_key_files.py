@@ -13,6 +13,7 @@ from review_loop.core.observations import CheckRun
 from review_loop.core.vocabulary import Outcome
 from review_loop.secrets import in_file, key_files, stand_ins
 from review_loop.secrets.masking import Secrets
+from review_loop.text.safe import decode_saved
 from support.key_files import FORMS, SAVED
 
 VALUE = "dummy7Qx2-Zk9w4Lp0v"
@@ -67,9 +68,19 @@ def test_a_value_is_found_however_it_is_written_and_saved(form, saved):
     path, template = FORMS[form]
     data = SAVED[saved](template.replace("VALUE", VALUE))
     assert Secrets({}, in_file(path, data)).mask(f"got {VALUE}.") == "got ***."
-    stand_in = stand_ins.of({path: data})[path].decode()
+    stand_in = decode_saved(stand_ins.of({path: data})[path])
     assert "Qx2" not in stand_in and "Lp0" not in stand_in
     assert stand_in.replace("\r", "").startswith(template.partition("VALUE")[0])
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_an_app_reads_a_stand_in_with_the_encoding_of_its_own_file(encoding, mark):
+    text = f"SHOP=Café\nAPI_KEY={VALUE}\n"
+    plain = stand_ins.of({".env": text.encode()})[".env"].decode()
+    saved = stand_ins.of({".env": (mark + text).encode(encoding)})[".env"]
+    assert saved.decode(encoding) == mark + plain
+    assert VALUE not in plain
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Mapping
 
 from ..core.codec import digest
-from ..text.safe import decode_saved
+from ..text.safe import decode_saved, encode_like
 from . import key_files
 from .masking import SHORTEST_RUN, is_secret
 from .values import secret_parts
@@ -43,7 +43,7 @@ def of(files: Mapping[str, bytes]) -> dict[str, bytes]:
         if "\0" in text:
             replaced[path] = b""  # A binary store of keys.
         elif text != texts[path]:
-            replaced[path] = text.encode("utf-8", "surrogateescape")
+            replaced[path] = encode_like(text, files[path])
     return replaced
 
 

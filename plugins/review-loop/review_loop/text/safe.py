@@ -85,14 +85,25 @@ def fenced(text: str, language: str = "") -> str:
 
 def decode_saved(data: bytes) -> str:
     """A file as an editor may save it: UTF-8, with a BOM or not, UTF-16 or UTF-32."""
+    return data.decode(*_codec_of(data)).lstrip("\ufeff")
+
+
+def encode_like(text: str, original: bytes) -> bytes:
+    """In the encoding that the original was saved in, with a BOM if that has one."""
+    name, errors = _codec_of(original)
+    mark = "\ufeff" if original.startswith("\ufeff".encode(name)) else ""
+    return (mark + text).encode(name, errors)
+
+
+def _codec_of(data: bytes) -> tuple[str, str]:
     for mark, name in (
-        (codecs.BOM_UTF32_LE, "utf-32"),
-        (codecs.BOM_UTF32_BE, "utf-32"),
-        (codecs.BOM_UTF16_LE, "utf-16"),
-        (codecs.BOM_UTF16_BE, "utf-16"),
+        (codecs.BOM_UTF32_LE, "utf-32-le"),
+        (codecs.BOM_UTF32_BE, "utf-32-be"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
     ):
         if data.startswith(mark):
-            return data.decode(name, "replace")
+            return name, "replace"
     if len(data) > 3 and data[:4].count(0) == 2 and bool(data[0]) != bool(data[1]):
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    return data.decode("utf-8", "surrogateescape").lstrip("\ufeff")
+        return "utf-16-le" if data[0] else "utf-16-be", "replace"
+    return "utf-8", "surrogateescape"
