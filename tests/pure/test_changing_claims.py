@@ -97,6 +97,14 @@ def test_a_review_that_failed_before_the_fix_reopens_nothing():
     assert story.edit("D").review().verdict == "passed"
 
 
+def test_a_return_to_an_unreviewed_tree_that_reproduces_reopens_a_finding():
+    story = Story().edit("A").review(claim(script="s"))
+    story.script("s", A=42, B=42, C=0)
+    story.edit("B").review(failure=Failure(Cause.OUTAGE))
+    assert story.edit("C").review(ruling("REV-001", "resolved")).blockers == []
+    assert story.edit("B").blockers == ["REV-001"]
+
+
 def test_a_withdrawal_with_no_reason_counts_only_once_the_script_exits_0():
     story = Story().edit("A").review(claim(script="s"))
     story.script("s", A=42)

@@ -170,3 +170,11 @@ def test_a_new_failure_is_known_by_its_name_and_its_error():
     story.ran("fail", on=START, failures=("t\tKeyError",))
     story.ran("fail", failures=("t\tTypeError\there",))
     assert checks.new_failures(story.standing().run, story.standing().at_start) == ["t"]
+
+
+def test_a_check_that_fails_and_then_passes_on_one_tree_is_flaky():
+    story = Story(check()).edit("A").review()
+    story.ran("fail")
+    assert not story.standing().is_flaky
+    story.ran("pass")
+    assert story.standing().is_flaky
