@@ -1,5 +1,10 @@
 """Which folders the overlay shows, and how, for a given table of mounts."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
 from review_loop.workspace.mirror import Mirror, Shown
 
 
@@ -30,3 +35,10 @@ def test_of_a_crowded_folder_with_mounts_only_what_is_needed_is_shown(tmp_path):
         "layers/7": Shown.OVERLAY,
         "project": Shown.OVERLAY,
     }
+
+
+@pytest.mark.parametrize("shared", ["/tmp", "/var/tmp"])
+def test_no_mount_rests_on_a_temporary_folder_that_another_program_may_remove(shared):
+    with TemporaryDirectory(dir=shared) as root, TemporaryDirectory(dir=shared):
+        steps = Mirror({"/": "ext4", f"{root}/volume": "ext4"}, root, []).plan([shared])
+    assert [step.path for step in steps if Path(step.path).parent == Path(shared)] == [root]

@@ -100,7 +100,7 @@ def command_line(
 
 def writable_folders(env: Mapping[str, str]) -> list[str]:
     """Where tools keep their caches and temporary files."""
-    paths = ["/tmp", "/var/tmp"]
+    paths = list(mirror.TEMPORARY_FOLDERS)
     for name in ("HOME", "TMPDIR", "XDG_CACHE_HOME", "CARGO_HOME", "CARGO_TARGET_DIR", "GOCACHE"):
         paths.append(env.get(name, ""))
     folders = {os.path.realpath(p) for p in paths if os.path.isabs(p) and os.path.isdir(p)}

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ..core.vocabulary import Word
 
+TEMPORARY_FOLDERS = ("/tmp", "/var/tmp")
 _SANDBOX_OWN = ("/proc", "/dev", "/sys")
 _SYSTEM = ("/usr", "/etc", "/boot", "/snap")  # Packages' files: nobody listens there.
 _LOCAL = "ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs tmpfs overlay".split()
@@ -112,7 +113,7 @@ class Mirror:
         if path in self._types and self._types[path] not in _LOCAL:
             return False  # A network or FUSE mount may hang whoever touches it.
         folder = os.path.dirname(path)
-        if is_within(folder, "/run") or folder == "/tmp":
+        if is_within(folder, "/run") or folder in TEMPORARY_FOLDERS:
             # Here are services' secrets, and files that come and go while we plan.
             return folder == "/run" and os.path.islink(path)
         return not is_crowded
