@@ -115,6 +115,16 @@ def test_the_last_message_says_when_the_commit_is_not_the_reviewed_tree(m):
     assert "What is committed is not the reviewed tree: shop.py" in m.let_go()
 
 
+def test_the_persons_push_in_the_second_in_which_a_loop_starts_is_not_the_loops(m):
+    m.commit({"notes.txt": "earlier work\n"})
+    m.first_round()
+    # Git's log cannot tell this push from one that came a moment before the start.
+    m.git("push", "-q", env={"GIT_COMMITTER_DATE": m.report()["started_at"]})
+    m.commit({"shop.py": BUGGY})
+    said = m.let_go()
+    assert "Passed" in said and "not the reviewed tree" not in said
+
+
 def test_undoing_the_edits_since_a_round_spares_what_a_pull_brought(m):
     m.first_round()
     m.commit({"shop.py": FIXED})

@@ -40,7 +40,7 @@ def notes(store: Store, loop: Loop) -> list[Note]:
     if objects.is_outside_git(store.git):
         return []  # The task made the repository, whose commits our snapshots cannot be set beside.
     found = []
-    pushed = _pushed_since(project, loop.task.listening_since)
+    pushed = _pushed_during(project, loop)
     for ref, commit in pushed.items():
         if files := differing(store, loop, commit):
             found.append(say("pushed-differs", ref=ref, files=some(files, 3)))
@@ -50,11 +50,13 @@ def notes(store: Store, loop: Loop) -> list[Note]:
     return [Note(text, is_urgent=True) for text in found]
 
 
-def _pushed_since(project: Project, instant: str) -> dict[str, str]:
+def _pushed_during(project: Project, loop: Loop) -> dict[str, str]:
     """The last commit that was pushed from here to each remote branch."""
-    since = calendar.timegm(time.strptime(instant[:19], "%Y-%m-%dT%H:%M:%S"))
+    since = calendar.timegm(time.strptime(loop.task.listening_since[:19], "%Y-%m-%dT%H:%M:%S"))
     pushed: dict[str, str] = {}
     for step in reflog.steps(project, "--remotes"):
-        if step.is_push and step.at >= since:
+        # Git logs whole seconds. Within the first, only a new commit is surely the loop's.
+        is_new = step.commit != loop.start.head.commit
+        if step.is_push and (step.at > since or (step.at == since and is_new)):
             pushed.setdefault(step.ref, step.commit)
     return pushed
