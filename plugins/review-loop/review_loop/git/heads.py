@@ -55,9 +55,10 @@ def arrivals(project: Project, start: Head, started_at: str) -> Arrivals:
     if project.head == start.commit and merging in ("", start.merging):
         return Arrivals()
     git = Git(project.root)
-    moves = reflog.since(project, start)
+    log = reflog.steps(project)
+    moves = reflog.newer_than(start, log)
     made_here = {step.commit for step in moves if step.makes_commit}
-    known_before = {step.commit for step in reflog.steps(project)[len(moves) :]}
+    known_before = {step.commit for step in log[len(moves) :]}
     if not (moves or merging):
         return Arrivals()  # With no reflog there is no telling.
     switched_to = next((step.commit for step in moves if step.action == "checkout"), "")

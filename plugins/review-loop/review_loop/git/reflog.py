@@ -52,8 +52,12 @@ def steps(project: Project, of: str = "HEAD") -> list[ReflogEntry]:
 
 
 def since(project: Project, head: Head) -> list[ReflogEntry]:
-    """Newest first. The same move can be made twice in a second, so the oldest match counts."""
-    found = steps(project)
+    """Newest first."""
+    return newer_than(head, steps(project))
+
+
+def newer_than(head: Head, found: list[ReflogEntry]) -> list[ReflogEntry]:
+    """The same move can be made twice in a second, so the oldest match counts."""
     matches = [index for index, step in enumerate(found) if step.line == head.last_move]
     return found[: matches[-1]] if matches else found
 
