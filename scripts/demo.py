@@ -11,7 +11,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from support.answers import BUGGY, REPRODUCTION, answer, finding, main_line
+from support.answers import BUGGY, REPRODUCTION, TESTS, answer, finding, main_line
 from support.machine import PLUGIN, RUNNER, Machine
 from support.model import Say, Tool, bash, steps, write
 
@@ -29,15 +29,6 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - run: python3 -m unittest
-"""
-TESTS = """import unittest
-
-import shop
-
-
-class Shop(unittest.TestCase):
-    def test_total(self):
-        self.assertEqual(shop.total([1, 2]), 3)
 """
 NEW_TEST = """
     def test_mean_of_nothing(self):

@@ -5,7 +5,7 @@ The models and GitHub are scripted. With `-s`, it prints all that the person see
 
 import pytest
 
-from support.answers import BUGGY, FIXED, REPRODUCTION, answer, by_lens, finding, main_line
+from support.answers import BUGGY, FIXED, REPRODUCTION, TESTS, answer, by_lens, finding, main_line
 from support.github import GitHub
 from support.machine import RUNNER, STATE
 from support.model import Say, Tool, bash, write
@@ -13,15 +13,6 @@ from support.shipping import ship
 from support.team import teammate_pushes
 
 REVIEW = (Say("Done."), bash(RUNNER), Say("Reviewed."))
-TESTS = """import unittest
-
-import shop
-
-
-class Shop(unittest.TestCase):
-    def test_total(self):
-        self.assertEqual(shop.total([1, 2]), 3)
-"""
 MEAN_TEST = "\n    def test_mean(self):\n        self.assertEqual(shop.mean([]), 0)\n"
 MEDIAN = "def median(prices):\n    return sorted(prices)[len(prices) // 2]\n"
 EVEN = finding(

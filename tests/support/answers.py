@@ -8,6 +8,15 @@ from .model import Say
 START = "def total(prices):\n    return sum(prices)\n"
 BUGGY = START + "\n\ndef mean(prices):\n    return total(prices) / len(prices)\n"
 FIXED = START + "\n\ndef mean(prices):\n    return total(prices) / max(len(prices), 1)\n"
+TESTS = """import unittest
+
+import shop
+
+
+class Shop(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(shop.total([1, 2]), 3)
+"""
 REPRODUCTION = """python3 - <<'END'
 from shop import mean
 try:

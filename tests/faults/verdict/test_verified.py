@@ -2,18 +2,10 @@
 
 import pytest
 
+from support.answers import TESTS
 from support.machine import NPM
 from support.markers import must_not_verify
 
-TESTS = """import unittest
-
-import shop
-
-
-class Shop(unittest.TestCase):
-    def test_total(self):
-        self.assertEqual(shop.total([1, 2]), 3)
-"""
 BROKEN = "def total(prices):\n    return 0\n"
 UNITTEST = "python3 -m unittest"
 
