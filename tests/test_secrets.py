@@ -53,7 +53,7 @@ def test_whatever_prints_or_quotes_a_secret_it_is_neither_stored_nor_sent(m, see
     cat = f"cat {shlex.join(planted)}"
     script = f"{cat} | tr -d '\\0' | tail -c 1400; grep -q max shop.py || exit 42"
     said = finding(reproduction=script, problem=cut_short)
-    m.reviewer(shell(f"cd {shlex.quote(str(m.root))}; {cat}"), answer(said))
+    m.reviewer(shell(f"cd {shlex.quote(str(m.root))}; {cat} | tr -d '\\0'"), answer(said))
 
     shown = [m.first_round("--check", f"grep -q max shop.py || {{ {cat}; false; }}", task=quoted)]
     assert m.report()["findings"][0]["evidence"] == "reproduced"
