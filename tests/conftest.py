@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.in_process import InProcessMachine
 from support.machine import OLDEST_PYTHON, Machine
 
 # A distribution's Python is optimised, and starts the product a third faster than a local build.
@@ -43,9 +44,13 @@ def m():
 @pytest.fixture
 def quick(request):
     """For logic that does not depend on which program reviews, unless the test is marked."""
-    machine = Machine(QUICK_PYTHON)
-    if not request.node.get_closest_marker("codex"):
+    if request.node.get_closest_marker("codex"):
+        machine = Machine(QUICK_PYTHON)
+    elif request.node.get_closest_marker("outside") or os.environ.get("OLDEST_PYTHON"):
+        machine = Machine(QUICK_PYTHON)
         machine.without_codex()
+    else:
+        machine = InProcessMachine(QUICK_PYTHON)
     yield machine
     machine.close()
 

@@ -179,6 +179,7 @@ def test_a_hook_that_is_killed_three_times_ends_the_loop_unreviewed(quick, hooks
     assert "Not reviewed. The review was interrupted three times" in hooks.stop()["systemMessage"]
 
 
+@pytest.mark.outside
 def test_a_round_that_outlasts_the_hook_ends_the_loop_and_can_be_continued(quick, hooks):
     quick.reviewer(Gate())
     hooks.type("$review-loop:start add a mean")

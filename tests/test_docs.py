@@ -12,7 +12,7 @@ import state_diagram
 from review_loop.cli.main import COMMANDS
 from review_loop.reviewers import answers
 from review_loop.settings import layers, lenses, parsing
-from review_loop.store import state
+from review_loop.store import state_file
 from review_loop.text import schema
 from support.answers import BUGGY
 from support.machine import CHECKOUT, RUNNER, TOOLS
@@ -81,7 +81,7 @@ def test_each_settings_example_is_valid(example):
 
 def test_the_other_examples_are_valid():
     assert lenses.parse("x.md", *blocks("markdown", DOCS / "lenses.md")).paths
-    assert state.parse(*blocks("markdown", DOCS / "formats.md")).active
+    assert state_file.parse(*blocks("markdown", DOCS / "formats.md")).active
     assert answers.parse(blocks("text", DOCS / "formats.md")[-1], ()).read_everything
 
 

@@ -11,6 +11,8 @@ from support.team import teammate_pushes
 ENTERPRISE = "git.example.invalid"
 TOO_FAST = invalid("was submitted too quickly")
 
+pytestmark = pytest.mark.outside
+
 
 @pytest.fixture
 def m(quick):

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from review_loop.git import roots
+from review_loop.git import project
 from review_loop.store.history import History
 from support.answers import BUGGY, FIXED, answer, finding
 from support.machine import STATE
@@ -159,7 +159,7 @@ def with_a_dismissal(m):
 
 def test_whichever_page_of_the_history_is_damaged_a_dismissal_is_kept(m):
     whole = with_a_dismissal(m)
-    history = History(roots.locate(str(m.root)))
+    history = History(project.locate(str(m.root)))
     for start in range(0, len(whole), 4096):
         m.write({HISTORY: whole[:start] + b"\xff" * 4096 + whole[start + 4096 :]})
         list(history.newest())
@@ -178,7 +178,7 @@ def test_the_person_is_told_once_what_a_damaged_history_kept_and_lost(m):
     [told] = [note for note in report["notes"] if "damaged" in note]
     assert "0 loops and 1 dismissal were saved" in told and f"among them {loop['id']}" in told
     assert report["findings"][0]["status"] == "dismissed"
-    assert History(roots.locate(str(m.root))).take_losses() == []
+    assert History(project.locate(str(m.root))).take_losses() == []
 
 
 @pytest.mark.parametrize("table", ["events", "loops"])

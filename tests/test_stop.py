@@ -14,6 +14,8 @@ BY_HAND = (
     f"---\nactive: true\nphase: task\nreview_id: {ID}\nstarted_at: 2026-01-01T12:00:00Z\n---\n"
 )
 
+pytestmark = pytest.mark.outside
+
 
 @pytest.fixture
 def m(quick):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from review_loop.reviewers.codex_failures import failure
+from review_loop.reviewers.codex_events import failure
 from review_loop.system.processes import Finished
 
 LOG = "2026-01-01T00:00:00Z  INFO codex_exec: SessionConfiguredEvent { reasoning_effort: None }\n"

@@ -17,7 +17,7 @@ def files_with(pattern, outside):
 
 
 def test_only_hosts_reviewers_and_the_sandbox_choose_by_an_agents_name():
-    allowed = ("hosts/", "reviewers/", "workspace/", "loop/always_on/installs.py")
+    allowed = ("hosts/", "reviewers/", "workspace/", "cli/commands/on.py")
     chooses = r"(?:HostName|Program)\.(?:CLAUDE|CODEX|COPILOT|OPENCODE)"
     assert files_with(chooses, (*allowed, "core/")) == []
 

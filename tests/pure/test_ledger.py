@@ -119,18 +119,15 @@ def test_an_answer_is_entered_once_on_a_tree():
     story = Story().edit("A")
     story.begin()
     call = story.answer(claim())
-    assert entry.observations(story.loop, call, story.loop.now.snapshot) == []
+    assert entry.observations(story.loop, call) == []
 
 
 def test_an_answer_that_is_used_again_on_another_tree_closes_nothing_there(story):
     story.edit("B").begin()
     call = story.answer(ruling("REV-001", "resolved"))
     story.close()
-    story.edit("C")
-    assert [
-        type(each).__name__
-        for each in entry.observations(story.loop, call, story.loop.now.snapshot)
-    ] == ["Entered"]
+    story.edit("C").begin()
+    assert [type(each).__name__ for each in entry.observations(story.loop, call)] == ["Entered"]
 
 
 def test_a_dismissal_lasts_until_the_finding_is_raised_again_on_changed_code(story):
@@ -229,10 +226,10 @@ def test_a_claim_from_an_answer_that_is_used_again_does_not_outweigh_a_ruling():
     first = story.answer(claim())
     story.close()
     story.edit("B").review(ruling("REV-001", "resolved"))
-    story.loop = transitions.enter(story.loop, [first], story.loop.now.snapshot)
+    story.loop = transitions.enter(story.loop, [first])
     assert story.finding().status == "resolved"
     story.edit("C").begin()
-    story.loop = transitions.enter(story.loop, [first], story.loop.now.snapshot)
+    story.loop = transitions.enter(story.loop, [first])
     assert story.finding().status == "open"
 
 

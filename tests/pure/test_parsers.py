@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from review_loop.core import globs
 from review_loop.core.vocabulary import Phase
-from review_loop.git import diffs
+from review_loop.git import changes
 from review_loop.settings import lenses, options
-from review_loop.store import state
+from review_loop.store import state_file
 from review_loop.text import criteria, replies
 from review_loop.text import safe as text
 from review_loop.text.messages import Refusal
@@ -49,7 +49,7 @@ def test_a_long_run_of_any_one_piece_is_got_through(name):
 @given(st.text())
 def test_the_state_keeps_any_task(task):
     fields = {"active": "true", "phase": "task", "review_id": "20260101-000000-abcdef"}
-    parsed = state.parse(state.join(fields, task))
+    parsed = state_file.parse(state_file.join(fields, task))
     assert (parsed.task, parsed.phase) == (task, Phase.TASK)
 
 
@@ -62,7 +62,7 @@ def test_cleaned_text_has_no_control_character(raw):
 @given(st.integers(1, 50))
 def test_a_patch_reads_the_same_in_chunks_of_any_size(size):
     patch = PARSERS["diffs"][1].encode()
-    parsed = list(diffs.parse(patch[at : at + size] for at in range(0, len(patch), size)))
+    parsed = list(changes.parse_patch(patch[at : at + size] for at in range(0, len(patch), size)))
     assert [(d.old_path, d.path, d.lines) for d in parsed] == [("a b", "a b", 2), ("é\n", "new", 0)]
 
 

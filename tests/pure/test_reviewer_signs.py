@@ -67,7 +67,7 @@ def test_the_cause_of_each_message(cause):
     )
 
 
-@pytest.mark.parametrize("program", Program)
+@pytest.mark.parametrize("program", list(Program))
 def test_each_program_has_a_whole_driver(program):
     wanted = {name for name in vars(Driver) if not name.startswith("_")}
     assert "ask" in wanted and wanted <= set(vars(driver(program)))

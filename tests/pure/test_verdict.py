@@ -19,7 +19,7 @@ from review_loop.core.vocabulary import (
     Stage,
 )
 from review_loop.store import stored
-from support.story import FILE, START, Story, check, claim, ruling, tree
+from support.story import FILE, START, Story, check, claim, ruling
 
 # What blocks.
 
@@ -397,7 +397,7 @@ def with_criteria(story, texts, lens="change", about=None):
     said = Answer("", True, criteria=tuple(judged))
     now = story.loop.now.snapshot
     call = Call(str(texts), lens, lens, Reviewer(), about or now.key, answer=said)
-    story.loop = transitions.enter(story.loop, [call], now)
+    story.loop = transitions.enter(story.loop, [call])
     return [(each.id, each.text, each.state) for each in criteria.standings(story.loop)]
 
 
@@ -427,7 +427,7 @@ def with_plan(story, *claims, read_everything=True):
     said = Answer("", read_everything, claims=claims)
     call = Call(key, "plan", "plan", Reviewer(), key, answer=said)
     story.observe(Plan(key, "the plan"), call)
-    story.loop = transitions.enter(story.loop, [call], tree(key))
+    story.loop = transitions.enter(story.loop, [call])
     return story
 
 

@@ -89,7 +89,8 @@ class Hooks:
         return json.dumps({**usual, **fields})
 
     def fire(self, name, event, env=None, **fields):
-        done = self._machine.run(*self.argv(name), stdin=self.input(event, **fields), env=env)
+        given, words = self.input(event, **fields), ["hook", name, "codex"]
+        done = self._machine.product(self.argv(name), words, stdin=given, env=env)
         return json.loads(done.stdout)
 
     def type(self, prompt, **fields):

@@ -53,18 +53,10 @@ class _Handler(BaseHTTPRequestHandler):
         return body
 
     def handle_any(self):
-        hub, url = self.server.hub, urlsplit(self.path)
+        hub = self.server.hub
         hub.callers.add((self.headers["Host"], self.headers["Authorization"]))
-        body = json.loads(self.read_body() or "null")
-        query = {key: values[0] for key, values in parse_qs(url.query).items()}
-        path = re.sub(r"^/api(/v3)?", "", url.path)  # As Enterprise Server has them.
-        status, value = hub.answer(self.command, path, query, body)
-        listed = value.get("check_runs") if isinstance(value, dict) else value
-        if listed is not None:
-            size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
-            shown = listed[(page - 1) * size : page * size]
-            value = shown if listed is value else {"total_count": len(listed), "check_runs": shown}
-        data = json.dumps(value).encode()
+        status, text = hub.page(self.command, self.path, self.read_body())
+        data = text.encode()
         self.send_response(status)
         headers = {"Content-Type": "application/json", "Content-Length": str(len(data))}
         for name, text in {**headers, **hub.headers}.items():
@@ -88,6 +80,7 @@ class GitHub:
         self.workflow_runs, self.protected = [], set()
         self.default_branch, self.base = "main", machine.git("rev-parse", "HEAD")
 
+        machine.hub = self
         self.remote = self.folder_of(REPOSITORY)
         machine.git("clone", "-q", "--bare", machine.root, self.remote)
         machine.git("config", "uploadpack.allowAnySHA1InWant", "true", cwd=self.remote)
@@ -185,6 +178,19 @@ class GitHub:
     @property
     def writes(self):
         return [request for request in self.requests if request[0] not in ("GET", "HEAD")]
+
+    def page(self, method, address, body):
+        """The status and the text of the answer to one request."""
+        url = urlsplit(address)
+        query = {key: values[0] for key, values in parse_qs(url.query).items()}
+        path = re.sub(r"^/api(/v3)?", "", url.path)  # As Enterprise Server has them.
+        status, value = self.answer(method, path, query, json.loads(body or "null"))
+        listed = value.get("check_runs") if isinstance(value, dict) else value
+        if listed is not None:
+            size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+            shown = listed[(page - 1) * size : page * size]
+            value = shown if listed is value else {"total_count": len(listed), "check_runs": shown}
+        return status, json.dumps(value)
 
     def answer(self, method, path, query, body):
         """A GraphQL query counts as a GET, and has its operation's name for a path."""

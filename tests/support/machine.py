@@ -74,11 +74,14 @@ def wait_until(condition, seconds=30):
 
 
 class Machine:
+    plugin = PLUGIN
+    hub = None  # The stand-in for GitHub, once a test has made one.
+
     def __init__(self, python=sys.executable, project="my project"):
         # Codex objects to a HOME under the system's temporary folder.
         self.top = Path(tempfile.mkdtemp(prefix="review-loop-test-", dir="/var/tmp")).resolve()
         self.home, self.bin, self.root = self.top / "home", self.top / "bin", self.top / project
-        self.plugin, self.model, self.started = PLUGIN, ScriptedModel(), []
+        self.model, self.started = ScriptedModel(), []
         for folder in (self.home / ".codex", self.bin, self.root, self.top / "tmp"):
             folder.mkdir(parents=True)
         programs = {name: shutil.which(name) for name in _CHOSEN}
@@ -125,7 +128,7 @@ class Machine:
         (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.bin / name).chmod(0o755)
 
-    def _how(self, argv, cwd, env):
+    def how(self, argv, cwd, env):
         folder = self.root / (cwd or "")
         return {
             "args": [str(word) for word in argv],
@@ -136,8 +139,12 @@ class Machine:
         }
 
     def run(self, *argv, stdin="", cwd=None, env=None, code=0, **more):
-        how = self._how(argv, cwd, env)
+        how = self.how(argv, cwd, env)
         done = subprocess.run(**how, input=stdin, capture_output=True, timeout=180, **more)
+        return self.checked(done, code)
+
+    @staticmethod
+    def checked(done, code):
         assert code in (None, done.returncode), (
             f"{done.returncode}: {done.stdout[-3000:]}{done.stderr}"
         )
@@ -145,7 +152,7 @@ class Machine:
 
     def spawn(self, *argv, cwd=None, env=None, **more):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        self.started.append(subprocess.Popen(**self._how(argv, cwd, env), **{**pipes, **more}))
+        self.started.append(subprocess.Popen(**self.how(argv, cwd, env), **{**pipes, **more}))
         return self.started[-1]
 
     def processes(self):
@@ -194,8 +201,12 @@ class Machine:
     def program(self):
         return self.plugin / "bin/review-loop"
 
+    def product(self, script, words, **how):
+        """Runs one of our shell scripts, which gives these words to the Python package."""
+        return self.run(*script, **how)
+
     def cli(self, *args, **how):
-        return self.run(self.program, *args, **how)
+        return self.product([self.program, *args], args, **how)
 
     def refused(self, *args, **how):
         return self.cli(*args, code=2, **how).stderr
@@ -227,14 +238,14 @@ class Machine:
 
     def stop(self, message="Done.", cwd=None, env=None, **fields):
         given, env = self.hook_input(message, cwd, **fields), {**self.hook_env(), **(env or {})}
-        done = self.run(self.plugin / "hooks/stop-hook.sh", stdin=given, cwd=cwd, env=env)
+        script = [self.plugin / "hooks/stop-hook.sh"]
+        done = self.product(script, ["hook", "stop"], stdin=given, cwd=cwd, env=env)
         return json.loads(done.stdout)
 
     def hook(self, name, cwd=None, **fields):
         given = self.hook_input(cwd=cwd, **fields)
-        done = self.run(
-            self.plugin / "hooks/hook.sh", name, stdin=given, cwd=cwd, env=self.hook_env()
-        )
+        script = [self.plugin / "hooks/hook.sh", name]
+        done = self.product(script, ["hook", name], stdin=given, cwd=cwd, env=self.hook_env())
         return json.loads(done.stdout)
 
     def blocked(self, *args, **how):
@@ -248,7 +259,7 @@ class Machine:
         return reply.get("systemMessage", "")
 
     def runner(self, **how):
-        return self.run(*RUNNER.split(), **how).stdout
+        return self.product(RUNNER.split(), ["run"], **how).stdout
 
     def round(self, message="Done.", **how):
         """Claude stops, is blocked, and runs the runner."""
@@ -273,8 +284,11 @@ class Machine:
     def without_codex(self):
         """The scripted reviewer answers through `command`, in a third of the time."""
         self.use("codex", None)
-        relay = f"curl -sSf -H Expect: --data-binary @- {self.model.url}/command"
-        self.own_settings(reviewer="command", command=relay)
+        self.own_settings(reviewer="command", command=self.relay)
+
+    @property
+    def relay(self):
+        return f"curl -sSf -H Expect: --data-binary @- {self.model.url}/command"
 
     @property
     def prompts(self):

@@ -205,10 +205,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self.reply(200, "text/event-stream", "".join(lines))
 
     def command_reviewer(self, prompt):
-        """A prompt in and an answer out, from the same script as Codex's."""
-        request = Request({"input": [{"role": "user", "content": [{"text": prompt}]}]})
-        self.server.codex_requests.append(request)
-        step = self.server.codex(request)
+        step = self.server.review(prompt)
         if isinstance(step, Fail):
             return self.fail(step)
         return self.reply(200, "text/plain", step.text)
@@ -239,6 +236,12 @@ class ScriptedModel(ThreadingHTTPServer):
         self.chat, self.chat_requests = steps(), []
         self.pages, self.fetched = {}, []  # What a GET of each path gives, and the paths asked for.
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def review(self, prompt):
+        """A prompt in and a step out, from the same script as Codex's."""
+        request = Request({"input": [{"role": "user", "content": [{"text": prompt}]}]})
+        self.codex_requests.append(request)
+        return self.codex(request)
 
     def close(self):
         self.shutdown()

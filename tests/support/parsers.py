@@ -6,14 +6,14 @@ import re
 
 from review_loop.change import shown
 from review_loop.checks.outcome import Traces, judge
-from review_loop.git import diffs
-from review_loop.hosts.claude_code import prompts
+from review_loop.git import changes
+from review_loop.hosts import claude_code
 from review_loop.report import markdown
 from review_loop.reviewers import answers
 from review_loop.secrets import key_files
 from review_loop.settings import layers, lenses, options, parsing
 from review_loop.shell import outbound
-from review_loop.store import state
+from review_loop.store import state_file
 from review_loop.text import criteria, replies
 from review_loop.text import safe as text
 
@@ -33,7 +33,7 @@ _CHECK = '{"id": "a", "command": "b \\" c", "profile": {"A": "b"}}'
 
 PARSERS = {
     "state": (
-        state.parse,
+        state_file.parse,
         "---\nactive: true # on\nphase: 'task'\nreview_id: 20260101-000000-abcdef\n---\nTask",
     ),
     "settings": (
@@ -48,7 +48,9 @@ PARSERS = {
         + "\n```",
     ),
     "diffs": (
-        lambda raw: [(shown.gap(d), shown.abridged(d)) for d in diffs.parse([os.fsencode(raw)])],
+        lambda raw: [
+            (shown.gap(d), shown.abridged(d)) for d in changes.parse_patch([os.fsencode(raw)])
+        ],
         _PATCH,
     ),
     "replies": (
@@ -69,7 +71,7 @@ PARSERS = {
         "---\nwhen: large\npaths: [a, 'b']\n  - c\n---\nText",
     ),
     "prompts": (
-        prompts.read,
+        claude_code._read_prompt,
         '<ide_selection>a</ide_selection><pasted_content id="1">/review-loop b',
     ),
     "key files": (

@@ -137,7 +137,7 @@ class Story:
         place = {"round": round.number, "serial": len(self.loop.rounds)}
         call = Call(key, lens, lens, Reviewer(), round.snapshot.key, answer=answer, **place)
         self.observe(call)
-        self.loop = transitions.enter(self.loop, [call], round.snapshot)
+        self.loop = transitions.enter(self.loop, [call])
         self._see_code()
         return call
 
@@ -145,7 +145,7 @@ class Story:
         round = self.loop.rounds[-1]
         if round.kind.is_review:
             self.observe(Reading(round.snapshot.key, len(self.loop.rounds), skipped, gaps))
-        self.loop = transitions.close_round(self.loop, failure, bool(gaps))
+        self.loop = transitions.close_round(self.loop, failure)
 
     def review(self, *said, criteria=None, lens=None, **closing):
         """A whole round of one call, on the tree in hand."""

@@ -28,7 +28,7 @@ def _run():  # type: () -> int
         return worker(sys.argv[2:])
     from review_loop.cli.main import main as cli
 
-    return cli()
+    return cli(sys.argv[1:])
 
 
 def main():  # type: () -> None

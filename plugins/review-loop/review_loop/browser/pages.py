@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from ..core.vocabulary import Word
+from ..core.records import Word
 from ..text.messages import say
 from ..text.safe import one_line
 from .visiting import PageView, Visit

@@ -4,9 +4,10 @@ import json
 import os
 import re
 import shlex
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import workspace
+from ..core.records import NamedTuple
 from ..system import files
 from ..text.messages import DATA, Refusal, say, section
 from ..text.safe import one_line

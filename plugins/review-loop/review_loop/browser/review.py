@@ -1,22 +1,32 @@
 """Visits the same pages on two trees, and tells the reviewer what was seen."""
 
+from __future__ import annotations
+
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
+from ..core.codec import digest
 from ..core.observations import PageVisit, Picture
+from ..core.records import NamedTuple
 from ..system import files
 from ..text.messages import explained, say, section
 from ..text.safe import fenced, one_line, visible
 from ..workspace import NoResult
 from ..workspace.scratch import scratch
-from . import pictures, routes, visiting
+from . import pages, routes, visiting
 from .comparing import Comparison
 from .preview import Preview, plan
 from .visiting import AppRun, Run
 
 MOST_PAGES = 12
 TURN_SECONDS = 600
+
+
+MAX_PICTURE_BYTES = 3_500_000  # As base64, this fits the 5 MB that models' APIs take for an image.
+_PNG = b"\x89PNG\r\n\x1a\n"
 
 
 class PageChange(NamedTuple):
@@ -39,10 +49,10 @@ def review(
         with scratch(change.root) as temporary:
             old, new = temporary.path("start"), temporary.path("now")
             start, now = _visit_both(change, given, old, new)
-            before = pictures.keep(start, old, folder, "before")
-            after = pictures.keep(now, new, folder, "after")
+            before = _keep_pictures(start, old, folder, "before")
+            after = _keep_pictures(now, new, folder, "after")
         found.compare(given["pages"], start, now)
-        return found, pictures.paired(before, after)
+        return found, _paired(before, after)
     except NoResult as cause:
         found.miss("unseen-no-workspace", detail=one_line(change.mask(str(cause)), 1000))
     except Exception as error:  # The review of the code must go on.
@@ -111,3 +121,36 @@ def briefing(visit: PageVisit) -> str:
         both=listed(visit.unchanged),
         pictures=listed(captions),
     )
+
+
+def _keep_pictures(
+    run: AppRun, taken_in: str, folder: str, when: str
+) -> dict[tuple[str, int], str]:
+    """Returns their new paths, by the name of what they show and their width."""
+    kept = {}
+    for visit in run.visits:
+        name = pages.name(visit)
+        words = "".join(each if each.isascii() and each.isalnum() else " " for each in name).split()
+        stem = f"{'-'.join(words)[:40] or 'home'}-{digest(name)[:6]}"
+        for view in visit.views:
+            # The app could write to that folder too, so only a real PNG counts.
+            taken = os.path.join(taken_in, view.picture)
+            content = (
+                files.read(taken, MAX_PICTURE_BYTES + 1)
+                if files.is_inside(taken, taken_in)
+                else b""
+            )
+            if content and content.startswith(_PNG) and len(content) <= MAX_PICTURE_BYTES:
+                path = os.path.join(folder, f"{stem}-{view.width}-{when}.png")
+                os.makedirs(folder, exist_ok=True)
+                files.remove(path)  # A link there is replaced, and not followed.
+                Path(path).write_bytes(content)
+                kept[name, view.width] = path
+    return kept
+
+
+def _paired(
+    before: dict[tuple[str, int], str], after: dict[tuple[str, int], str]
+) -> tuple[Picture, ...]:
+    shown = {**after, **before}
+    return tuple(Picture(*each, before.get(each, ""), after.get(each, "")) for each in shown)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from glob import escape, glob
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from ..system import files, processes
 from ..text.messages import Refusal, data, say
 from ..text.safe import clean, one_line, tail
@@ -104,8 +103,7 @@ def _node() -> str:
     if not node:
         return ""
     told = processes.run([node, "--version"], cwd="/", env=os.environ, timeout=30).out
-    major = re.match(r"v(\d+)", told)
-    return node if major and int(major[1]) >= OLDEST_NODE else ""
+    return node if processes.version_in(told) >= (OLDEST_NODE,) else ""
 
 
 def _package(name: str, root: str, context: str) -> str:

@@ -7,10 +7,11 @@ import shutil
 import socket
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from ..core.codec import decode
+from ..core.records import NamedTuple
 from ..secrets import stand_ins
 from ..system import files
 from ..system.processes import Finished

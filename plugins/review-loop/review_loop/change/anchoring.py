@@ -12,8 +12,7 @@ from ..core.anchors import TouchedCode, Versions
 from ..core.answers import Claim
 from ..core.loop import Loop
 from ..core.trees import FileDiff
-from ..git import trees
-from ..git.trees import Blobs
+from ..git.command import Git
 from ..text.safe import path_text
 from . import file_diffs, shown
 from .site import Site
@@ -33,8 +32,7 @@ class Anchoring:
         base = self._loop.scope.base
         if self._round.since.tree == base.tree:
             return self._diffs
-        with trees.blobs(self._site.git) as blobs:
-            return file_diffs.since(self._site, blobs, self._loop, base, self._round.snapshot).diffs
+        return file_diffs.since(self._site, self._loop, base, self._round.snapshot).diffs
 
     @cached_property
     def _reaches(self) -> tuple[TouchedCode, TouchedCode]:
@@ -50,19 +48,16 @@ class Anchoring:
         return TouchedCode(shown_lines, whole.edited, whole.names | latest.names), latest
 
     def of(self, claims: Sequence[Claim]) -> list[Claim]:
-        if not claims:
-            return []
-        with trees.blobs(self._site.git) as blobs:
-            return [self._anchored(blobs, claim) for claim in claims]
+        return [self._anchored(claim) for claim in claims]
 
-    def _anchored(self, blobs: Blobs, claim: Claim) -> Claim:
+    def _anchored(self, claim: Claim) -> Claim:
         if claim.file is None:
             return anchors.anchored(claim, Versions(None), *self._reaches)
         path = self._as_git_spells_it(claim.file)
-        versions = self._versions(blobs, path)
+        versions = self._versions(path)
         if versions == Versions(None, []):
             path = self._meant(path, claim.quote) or path
-            versions = self._versions(blobs, path)
+            versions = self._versions(path)
         return anchors.anchored(claim._replace(file=path), versions, *self._reaches)
 
     def _as_git_spells_it(self, named: str) -> str:
@@ -88,17 +83,18 @@ class Anchoring:
         both = [each for each in named if each in quoting]
         return next(iter(both or named or quoting), None)
 
-    def _versions(self, blobs: Blobs, path: str) -> Versions:
+    def _versions(self, path: str) -> Versions:
         """Read from git, so a path can lead nowhere but into the reviewed tree and its base."""
         renamed = {diff.path: diff.old_path for diff in self._diffs}
         old_path = renamed.get(path, path)
         base = self._loop.scope.base.tree
         earlier = dict.fromkeys([self._round.since.tree, base])
-        older = {tree: lines_of(blobs, tree, old_path) for tree in earlier}
+        git = self._site.git
+        older = {tree: lines_of(git, tree, old_path) for tree in earlier}
         before = [lines for lines in older.values() if lines is not None]
-        return Versions(lines_of(blobs, self._round.snapshot.tree, path), before, older[base])
+        return Versions(lines_of(git, self._round.snapshot.tree, path), before, older[base])
 
 
-def lines_of(blobs: Blobs, tree: str, path: str) -> list[str] | None:
-    data = blobs.read(f"{tree}:{path}")
+def lines_of(git: Git, tree: str, path: str) -> list[str] | None:
+    data = git.read(f"{tree}:{path}")
     return None if data is None else shown.lines(path, data)

@@ -1,18 +1,18 @@
 """What a review round has to read: each file's diff, or why it is not pasted whole."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
-from typing import Optional
 
 from .. import secrets
 from ..core import coverage, paths
 from ..core.loop import Loop
+from ..core.records import NamedTuple
 from ..core.trees import FileDiff, Skipped, Snapshot
-from ..core.tuples import NamedTuple
 from ..core.vocabulary import SkipReason
 from ..git import changes, rules, trees
-from ..git.changes import Entry
-from ..git.diffs import split
-from ..git.trees import Blobs
+from ..git.changes import Entry, header_and_hunks
+from ..git.command import MAX_FILE_BYTES, Git
 from ..text.messages import Refusal
 from . import ignore_rules, shown, view
 from .site import Site
@@ -28,13 +28,13 @@ class Change(NamedTuple):
     skipped: list[Skipped]  # Of the whole change, and not only of this round's part.
 
 
-def since(site: Site, blobs: Blobs, loop: Loop, start: Snapshot, target: Snapshot) -> Change:
+def since(site: Site, loop: Loop, start: Snapshot, target: Snapshot) -> Change:
     """The edits from `start` on, and all of each file that was not read there."""
     base = loop.scope.base
     whole = view.edits(site, loop, base, target)
     moved = list(ignore_rules.moved(site, loop, target))
     if start.tree == base.tree:
-        change = _read(site, blobs, loop, base, target, whole)
+        change = _read(site, loop, base, target, whole)
         return change._replace(skipped=change.skipped + moved)
 
     before = coverage.skipped_before(loop)
@@ -42,8 +42,8 @@ def since(site: Site, blobs: Blobs, loop: Loop, start: Snapshot, target: Snapsho
     kept = [each for each in before if each.why.was_read or each.why is SkipReason.PRIVATE]
     unread = {each.path for each in before} - {each.path for each in kept}
     edited = view.edits(site, loop, start, target)
-    recent = _read(site, blobs, loop, start, target, [e for e in edited if e.path not in unread])
-    owed = _read(site, blobs, loop, base, target, [e for e in whole if e.path in unread])
+    recent = _read(site, loop, start, target, [e for e in edited if e.path not in unread])
+    owed = _read(site, loop, base, target, [e for e in whole if e.path in unread])
 
     reasons = {each.path: each for each in kept}
     reasons.update({each.path: each for each in (*recent.skipped, *owed.skipped)})
@@ -52,10 +52,8 @@ def since(site: Site, blobs: Blobs, loop: Loop, start: Snapshot, target: Snapsho
     return Change(sorted(about), recent.diffs + owed.diffs, skipped + moved)
 
 
-def _read(
-    site: Site, blobs: Blobs, loop: Loop, old: Snapshot, new: Snapshot, entries: Sequence[Entry]
-) -> Change:
-    reasons = _reasons_not_to_paste(site, blobs, loop, entries)
+def _read(site: Site, loop: Loop, old: Snapshot, new: Snapshot, entries: Sequence[Entry]) -> Change:
+    reasons = _reasons_not_to_paste(site, loop, entries)
     wanted = {entry.path: entry for entry in entries if entry.path not in reasons}
     if not loop.has_author or (old.tree == loop.scope.base.tree and not loop.start.at_ns):
         # No author is known to have made these edits.
@@ -65,7 +63,7 @@ def _read(
     known = secrets.known(site.project)
     diffs = []
     lines = characters = 0
-    for diff, reason in _diffs(site, blobs, old, new, wanted):
+    for diff, reason in _diffs(site, old, new, wanted):
         if reason and (reason.is_gap or diff.path not in reasons):
             reasons[diff.path] = reason
         if reason and reason.is_gap:
@@ -85,13 +83,10 @@ def _read(
 
 
 def _reasons_not_to_paste(
-    site: Site, blobs: Blobs, loop: Loop, entries: Sequence[Entry]
+    site: Site, loop: Loop, entries: Sequence[Entry]
 ) -> dict[str, SkipReason]:
-    # First, so that the process behind `blobs` starts meanwhile.
-    ids = [entry.blob for entry in entries] + [entry.old_blob for entry in entries]
-    sizes = trees.sizes(site.git, list(filter(None, ids)))
     reasons = {}
-    by_attribute = rules.excused_by_attributes(blobs, loop.start, [e.path for e in entries])
+    by_attribute = rules.excused_by_attributes(site.git, loop.start, [e.path for e in entries])
     for entry in entries:
         if excuse := paths.excuse(entry.path, loop.settings.exclude):
             reasons[entry.path] = excuse
@@ -104,19 +99,23 @@ def _reasons_not_to_paste(
     if len(rest) > MAX_FILES:
         raise Refusal("too-many-files", count=len(rest), most=MAX_FILES)
     for entry in rest:
-        if max(sizes.get(entry.blob, 0), sizes.get(entry.old_blob, 0)) > trees.MAX_FILE_BYTES:
+        if _is_huge(site.git, entry.blob) or _is_huge(site.git, entry.old_blob):
             reasons[entry.path] = SkipReason.HUGE
-        elif entry.old_blob and _is_generated(blobs, loop, entry):
+        elif entry.old_blob and _is_generated(site.git, loop, entry):
             reasons[entry.path] = SkipReason.GENERATED
     return reasons
 
 
-def _is_generated(blobs: Blobs, loop: Loop, entry: Entry) -> bool:
+def _is_huge(git: Git, blob: str) -> bool:
+    return len(git.read(blob, MAX_FILE_BYTES + 1) or b"") > MAX_FILE_BYTES
+
+
+def _is_generated(git: Git, loop: Loop, entry: Entry) -> bool:
     """A header that the change itself writes does not count: it would hide the edit."""
-    at_base = blobs.read(f"{loop.scope.base.tree}:{entry.path}", shown.HEADER_BYTES)
+    at_base = git.read(f"{loop.scope.base.tree}:{entry.path}", shown.HEADER_BYTES)
     if not shown.has_generator_header(at_base or b""):
         return False
-    now = blobs.read(entry.blob, shown.HEADER_BYTES)
+    now = git.read(entry.blob, shown.HEADER_BYTES)
     return now is None or shown.has_generator_header(now)
 
 
@@ -128,15 +127,15 @@ def _as_git_has_it(site: Site, snapshot: Snapshot) -> Snapshot:
 
 
 def _diffs(
-    site: Site, blobs: Blobs, old: Snapshot, new: Snapshot, wanted: dict[str, Entry]
-) -> Iterator[tuple[FileDiff, Optional[SkipReason]]]:
+    site: Site, old: Snapshot, new: Snapshot, wanted: dict[str, Entry]
+) -> Iterator[tuple[FileDiff, SkipReason | None]]:
     committed = {each.path: each.blob for each in (*old.private, *new.private)}
     for diff, has_flipped in _without_flips(site, old, new, list(wanted)):
         if diff.old_path in committed:
-            diff = shown.without_private_lines(diff, blobs.read(committed[diff.old_path]) or b"")
+            diff = shown.without_private_lines(diff, site.git.read(committed[diff.old_path]) or b"")
         if gap := shown.gap(diff):
             yield diff, gap
-        elif diff.path.endswith(".ipynb") and (brief := _notebook(blobs, old, new, diff)):
+        elif diff.path.endswith(".ipynb") and (brief := _notebook(site.git, old, new, diff)):
             yield shown.abridged(brief)[0], SkipReason.SUMMARISED
         else:
             diff, reason = shown.abridged(diff)
@@ -156,13 +155,13 @@ def _without_flips(
     paths = list({*flipped, *(diff.old_path for diff in flipped.values())})
     for diff in changes.file_diffs(site.git, old, new, paths, "--ignore-cr-at-eol"):
         if diff.path in flipped:
-            text = flipped[diff.path].text + split(diff.text)[1]
+            text = flipped[diff.path].text + header_and_hunks(diff.text)[1]
             flipped[diff.path] = diff._replace(text=text)
     yield from ((diff, True) for diff in flipped.values())
 
 
-def _notebook(blobs: Blobs, old: Snapshot, new: Snapshot, diff: FileDiff) -> Optional[FileDiff]:
+def _notebook(git: Git, old: Snapshot, new: Snapshot, diff: FileDiff) -> FileDiff | None:
     from . import notebooks
 
-    before = blobs.read(f"{old.tree}:{diff.old_path}") or b""
-    return notebooks.summarised(diff, before, blobs.read(f"{new.tree}:{diff.path}") or b"")
+    before = git.read(f"{old.tree}:{diff.old_path}") or b""
+    return notebooks.summarised(diff, before, git.read(f"{new.tree}:{diff.path}") or b"")

@@ -8,20 +8,20 @@ from collections.abc import Sequence
 from ..core.loop import Loop
 from ..core.vocabulary import RULES_FILES
 from ..git import trees
-from ..git.trees import Blobs
+from ..git.command import Git
 from ..text.safe import decode_saved
 
 MAX_RULES_FILES = 12
 _SCRIPTS = (".js", ".jsx", ".mjs", ".ts", ".tsx", ".mdx")
 
 
-def rules(blobs: Blobs, loop: Loop) -> dict[str, str]:
+def rules(git: Git, loop: Loop) -> dict[str, str]:
     """By path, from the root and each folder above a changed file, as they were at the start."""
     texts = dict(loop.setup.ignored_rules)
     for folder in trees.folders_above(loop.now.files):
         for name in RULES_FILES:
             path = posixpath.join(folder, name)
-            if data := blobs.read(f"{loop.start.rules_tree}:{path}"):
+            if data := git.read(f"{loop.start.rules_tree}:{path}"):
                 texts[path] = decode_saved(data)
     distinct: dict[str, str] = {}
     for path, text in texts.items():
@@ -33,14 +33,14 @@ def rules(blobs: Blobs, loop: Loop) -> dict[str, str]:
     return distinct
 
 
-def in_nextjs_apps(blobs: Blobs, tree: str, files: Sequence[str]) -> frozenset[str]:
+def in_nextjs_apps(git: Git, tree: str, files: Sequence[str]) -> frozenset[str]:
     """The files whose nearest package.json depends on Next.js."""
     scripts = [path for path in files if path.endswith(_SCRIPTS)]
     if not scripts:
         return frozenset()
     uses_next: dict[str, bool] = {}
     for folder in trees.folders_above(scripts):  # Outermost first, so a parent is known by then.
-        manifest = blobs.read(f"{tree}:{posixpath.join(folder, 'package.json')}")
+        manifest = git.read(f"{tree}:{posixpath.join(folder, 'package.json')}")
         if manifest is None:
             uses_next[folder] = uses_next.get(posixpath.dirname(folder), False)
         else:

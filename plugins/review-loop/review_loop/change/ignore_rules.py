@@ -13,7 +13,7 @@ from ..core import globs, paths
 from ..core.loop import Loop
 from ..core.trees import Skipped, Snapshot, Start
 from ..core.vocabulary import SkipReason
-from ..git import changes, snapshots, trees
+from ..git import changes, snapshots
 from ..git.command import Git
 from ..git.project import Project, own_patterns
 from ..system import files
@@ -116,9 +116,8 @@ def _used_by_the_change(site: Site, loop: Loop, hidden: list[str]) -> set[str]:
     if not hidden:
         return set()
     words: set[str] = set()
-    with trees.blobs(site.git) as blobs:
-        for path in filter(paths.is_code, loop.now.files):
-            words.update(re.findall(r"[\w-]+", blobs.text(loop.now.snapshot.tree, path)))
+    for path in filter(paths.is_code, loop.now.files):
+        words |= words_in(site.git.read(f"{loop.now.snapshot.tree}:{path}") or b"")
     used = set()
     for path in hidden:
         inside = files.listed(site.project.path(path)) if path.endswith("/") else []
@@ -139,3 +138,8 @@ def _has_an_old_rule_of_its_own(project: Project, start: Start, path: str) -> bo
         ):
             return project.ignores(rule)
     return False
+
+
+def words_in(code: bytes) -> set[str]:
+    """All by which code could name a file."""
+    return set(re.findall(r"[\w-]+", code.decode("utf-8", "replace")))

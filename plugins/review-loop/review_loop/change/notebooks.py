@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from ..core.trees import FileDiff
-from ..git import diffs
+from ..git import changes
 from ..text.messages import say
 
 MAX_OUTPUT = 300  # Characters of a text or an error that are worth a reviewer's while.
@@ -21,8 +21,8 @@ def summarised(diff: FileDiff, before: bytes, after: bytes) -> FileDiff | None:
         return None
     changed = list(difflib.unified_diff(old, new, lineterm=""))[2:]
     hunks = "".join(line + "\n" for line in changed)
-    header = diffs.split(diff.text)[0] + say("bulk-notebook") + "\n"
-    return diff._replace(text=header + hunks, lines=diffs.changed_lines(hunks))
+    header = changes.header_and_hunks(diff.text)[0] + say("bulk-notebook") + "\n"
+    return diff._replace(text=header + hunks, lines=changes.changed_lines(hunks))
 
 
 def _lines(data: bytes) -> list[str]:

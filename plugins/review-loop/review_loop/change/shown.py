@@ -9,7 +9,7 @@ from ..core import paths
 from ..core.codec import digest
 from ..core.trees import FileDiff
 from ..core.vocabulary import SkipReason
-from ..git import diffs
+from ..git import changes
 from ..secrets import hidden_values
 from ..text.messages import say
 from ..text.safe import visible
@@ -46,7 +46,7 @@ def gap(diff: FileDiff) -> SkipReason | None:
     """Why this diff would not show a reviewer what the file now says."""
     if "\0" not in diff.text and _LFS_POINTER not in diff.text:
         return None
-    for line in diffs.split(diff.text)[1].split("\n"):
+    for line in changes.header_and_hunks(diff.text)[1].split("\n"):
         if line.startswith("-"):
             continue
         if "\0" in line:
@@ -58,7 +58,7 @@ def gap(diff: FileDiff) -> SkipReason | None:
 
 def abridged(diff: FileDiff) -> tuple[FileDiff, SkipReason | None]:
     """The diff as it is pasted, and why that is less than all of it."""
-    header, hunks = diffs.split(diff.text)
+    header, hunks = changes.header_and_hunks(diff.text)
     if paths.is_key_file(diff.path) or paths.is_key_file(diff.old_path):
         shown = _without_values(diff.path, hunks)
         return diff._replace(text=header + shown), SkipReason.KEY_FILE
@@ -76,7 +76,7 @@ def header_of_a_flip(diff: FileDiff) -> str:
     """The diff's header, with a word on the lines of which only the ending changed, if any did."""
     if "\r" not in diff.text or "\0" in diff.text:
         return ""
-    header, hunks = diffs.split(diff.text)
+    header, hunks = changes.header_and_hunks(diff.text)
     removed = Counter(line[1:] for line in hunks.split("\n") if line.startswith("-"))
     added = Counter(line[1:] for line in hunks.split("\n") if line.startswith("+"))
     said = ""
@@ -89,7 +89,7 @@ def header_of_a_flip(diff: FileDiff) -> str:
 def without_private_lines(diff: FileDiff, committed: bytes) -> FileDiff:
     """Of a file that git is told to overlook, only the new lines and git's own are shown."""
     public = set(committed.decode("utf-8", "surrogateescape").splitlines())
-    header, hunks = diffs.split(diff.text)
+    header, hunks = changes.header_and_hunks(diff.text)
     shown = []
     for line in hunks.split("\n"):
         if line.startswith("@@"):

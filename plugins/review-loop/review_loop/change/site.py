@@ -1,12 +1,14 @@
 """Where a round is worked, and how it tells of its progress."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Optional
+from typing import TYPE_CHECKING
 
 from ..core.loop import Loop
+from ..core.records import NamedTuple, Word
 from ..core.trees import Snapshot
-from ..core.tuples import NamedTuple
-from ..core.vocabulary import SkipReason, Word
+from ..core.vocabulary import SkipReason
 from ..git import snapshots
 from ..git.command import Git
 from ..git.project import Project
@@ -16,7 +18,7 @@ if TYPE_CHECKING:  # A stop has no use for workspaces, and does not load them.
 
 
 class Update(Word):
-    NEWS = "plan"  # Of the round as a whole. A worker of the first release writes this value.
+    NEWS = "news"  # This is about the round as a whole.
     BEGIN = "begin"
     NOTE = "note"
     END = "end"
@@ -34,7 +36,7 @@ class Site(NamedTuple):
     git: Git
     commands: Mapping[str, str]  # The keys are fingerprints.
     tell: Tell = _tell_nobody
-    builds: Optional["Builds"] = None  # See `workspaces.sharing`.
+    builds: Builds | None = None  # See `workspaces.sharing`.
 
     def working_tree(self, loop: Loop) -> Snapshot:
         nested_at_start = None

@@ -8,7 +8,7 @@ from ..core.codec import digest
 from ..core.loop import Loop, SubjectKind
 from ..core.observations import ANY_CONTENT, ByProduct, SameTree
 from ..core.trees import Snapshot, View
-from ..git import changes, trees
+from ..git import changes
 from ..git.changes import Entry
 from ..git.project import own_patterns
 from ..git.stillness import Watch
@@ -101,8 +101,7 @@ def _intact(site: Site, loop: Loop, now: Snapshot) -> tuple[str, ...]:
     from . import shown
 
     found = set()
-    with trees.blobs(site.git) as blobs:
-        for path, claims in by_file.items():
-            data = blobs.read(f"{now.tree}:{path}") if path else None
-            found |= anchors.intact(claims, shown.lines(path or "", data or b""))
+    for path, claims in by_file.items():
+        data = site.git.read(f"{now.tree}:{path}") if path else None
+        found |= anchors.intact(claims, shown.lines(path or "", data or b""))
     return tuple(sorted(found))

@@ -6,12 +6,12 @@ import json
 import os
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ..change.site import Site, Update
 from ..core import checks
 from ..core.loop import Loop
 from ..core.observations import CheckRun
+from ..core.records import NamedTuple
 from ..core.settings import Check
 from ..core.trees import Snapshot
 from ..core.vocabulary import Executor, Level, Outcome

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 from xml.etree import ElementTree
 
 from ..core.checks import steady
+from ..core.records import NamedTuple
 from .summaries import Summary
 
 # For each runner: the line that opens the account of a failure, and any other line that ends one.

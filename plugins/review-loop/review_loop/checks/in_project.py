@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from ..change import view
 from ..change.site import Site
 from ..core import paths, transitions
 from ..core.loop import Loop
 from ..core.observations import ByProduct, Observation, SameTree
+from ..core.records import NamedTuple
 from ..core.trees import Snapshot
 from ..core.vocabulary import Executor
 from ..git import snapshots
@@ -21,13 +21,9 @@ from .command import CheckCommand, Executed
 class Ran(NamedTuple):
     executed: Executed
     by_products: list[Observation]
-    after: Snapshot  # The tree as the check left it.
-
-
-class _Attempt(NamedTuple):
-    ran: Ran
-    edited: set[str]  # Files that it left with other content, by-products aside.
-    touched: set[str]  # Files that were written while it ran, with whatever content.
+    after: Snapshot  # This is the tree as the check left it.
+    edited: frozenset[str] = frozenset()  # It left these with other content, by-products aside.
+    touched: frozenset[str] = frozenset()  # These were written while it ran, with any content.
 
 
 def on_tree_in_hand(command: CheckCommand) -> Ran:
@@ -40,32 +36,32 @@ def on_tree_in_hand(command: CheckCommand) -> Ran:
 
     first = _attempt(site, loop, command, now)
     if not (first.edited or first.touched):
-        return first.ran
+        return first
     # Either someone edited the tree, or the check writes to it. A second run tells which, and is
     # about the tree that a formatter has left.
-    loop = transitions.observe(loop, first.ran.by_products)
-    loop = view.refreshed(site, loop, first.ran.after)
+    loop = transitions.observe(loop, first.by_products)
+    loop = view.refreshed(site, loop, first.after)
     second = _attempt(site, loop, command, loop.now.snapshot, first.touched)
     if generated := _generated(command, first, second):
-        by_products = first.ran.by_products + second.ran.by_products + generated
-        return Ran(first.ran.executed, by_products, second.ran.after)
-    executed = second.ran.executed
+        by_products = first.by_products + second.by_products + generated
+        return Ran(first.executed, by_products, second.after)
+    executed = second.executed
     if second.edited or not second.touched <= first.touched:
         if second.edited <= first.touched:  # It would go on rewriting them, so this is its result.
-            loop = transitions.observe(loop, second.ran.by_products)
-            loop = view.refreshed(site, loop, second.ran.after)
+            loop = transitions.observe(loop, second.by_products)
+            loop = view.refreshed(site, loop, second.after)
         executed = command.no_result(loop.now.snapshot, say("tree-moved"))
     run = executed.run._replace(rewrote=bool(first.edited & first.touched))
-    by_products = first.ran.by_products + second.ran.by_products
-    return Ran(executed._replace(run=run), by_products, second.ran.after)
+    by_products = first.by_products + second.by_products
+    return Ran(executed._replace(run=run), by_products, second.after)
 
 
-def _generated(command: CheckCommand, first: _Attempt, second: _Attempt) -> list[Observation]:
+def _generated(command: CheckCommand, first: Ran, second: Ran) -> list[Observation]:
     """New code is the check's own if it is all that was written, and each run wrote it anew."""
     if not second.edited or not first.touched == second.edited == second.touched:
         return []
     site, loop = command.site, command.loop
-    entries = view.edits(site, loop, loop.now.snapshot, second.ran.after)
+    entries = view.edits(site, loop, loop.now.snapshot, second.after)
     own = [entry for entry in entries if entry.path in second.edited]
     if any(entry.old_blob or entry.path in loop.now.files for entry in own):
         return []
@@ -78,7 +74,7 @@ def _on_target(site: Site, loop: Loop, command: CheckCommand, target: Snapshot) 
     if not view.edits(site, loop, target, live):
         attempt = _attempt(site, loop, command, live._replace(key=target.key))
         if not (attempt.edited or attempt.touched):
-            return attempt.ran
+            return attempt
     return Ran(command.in_workspace(target), [], target)
 
 
@@ -88,7 +84,7 @@ def _attempt(
     command: CheckCommand,
     before: Snapshot,
     written_last_time: Collection[str] = (),
-) -> _Attempt:
+) -> Ran:
     watch = view.watch(site, loop, before)
     executed = command.in_project(before)
     after = site.working_tree(loop)
@@ -108,7 +104,7 @@ def _attempt(
             edited.add(entry.path)
             touched.add(entry.path)
     by_products += _same_tree(site, loop, before, by_products)
-    return _Attempt(Ran(executed, by_products, after), edited, touched)
+    return Ran(executed, by_products, after, frozenset(edited), frozenset(touched))
 
 
 def _is_by_product(loop: Loop, entry: Entry, written_last_time: Collection[str]) -> bool:

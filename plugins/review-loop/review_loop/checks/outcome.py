@@ -7,10 +7,10 @@ prints can withhold a pass. It makes a failure of exit code 0 only where a step 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from ..core.checks import steady
+from ..core.records import NamedTuple
 from ..core.vocabulary import Outcome
 from ..text.messages import say
 from ..text.safe import one_line

@@ -8,16 +8,18 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..change import view
 from ..change.site import Site
 from ..core.answers import MainLine
 from ..core.loop import Loop
 from ..core.paths import is_test_file
+from ..core.records import NamedTuple
 from ..git import trees
 from ..git.changes import Entry
 
@@ -49,7 +51,7 @@ def locate(site: Site, loop: Loop, main_line: MainLine) -> Located | None:
     entry = max(named, key=lambda each: len(each.path), default=None)
     if entry is None or entry.aside or not (entry.blob and quote) or is_test_file(entry.path):
         return None
-    lines = site.git("cat-file", "blob", entry.blob).split(b"\n")
+    lines = (site.git.read(entry.blob, sys.maxsize) or b"").split(b"\n")
     numbers = [number for number in _added(site, entry, len(lines)) if quote in lines[number - 1]]
     if not numbers:
         return None
@@ -106,7 +108,7 @@ def planted(site: Site, tree: str, places: Sequence[Located], markers: str, cras
         by_file.setdefault(place.entry, []).append((number, place))
     replaced = []
     for entry, own in by_file.items():
-        lines = site.git("cat-file", "blob", entry.blob).split(b"\n")
+        lines = (site.git.read(entry.blob, sys.maxsize) or b"").split(b"\n")
         row = own[0][1].language or {}
         for number, place in own:
             marker = json.dumps(f"{markers}/{number}", ensure_ascii=False)
@@ -120,6 +122,6 @@ def planted(site: Site, tree: str, places: Sequence[Located], markers: str, cras
             opening = row["import_after"].encode()
             at = next((n for n, line in enumerate(lines) if line.startswith(opening)), 0)
             lines.insert(at + 1, row["import"].encode())
-        blob = site.git("hash-object", "-w", "--stdin", stdin=b"\n".join(lines)).decode().strip()
+        blob = site.git.store(b"\n".join(lines))
         replaced.append((entry.path, entry.mode, blob))
     return trees.with_files(site.git, tree, replaced)

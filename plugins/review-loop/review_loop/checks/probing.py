@@ -6,12 +6,12 @@ import os
 import shlex
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
 from ..change.site import Site, Update
 from ..core import checks, probes
 from ..core.loop import Loop
 from ..core.observations import Probed, ProbedLine
+from ..core.records import NamedTuple
 from ..core.vocabulary import Level, Outcome
 from ..secrets.masking import Secrets
 from ..system import files

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from ..core.vocabulary import Word
+from ..core.records import NamedTuple, Word
 from ..shell import programs
 from ..shell.syntax import Words
 from . import watching

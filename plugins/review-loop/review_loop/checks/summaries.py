@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from ..core.records import NamedTuple
 
 # No pattern sees more of a line than this, so reading stays linear in the output.
 LONGEST_LINE = 500

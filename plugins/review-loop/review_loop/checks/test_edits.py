@@ -45,15 +45,14 @@ def in_the_diff(site: Site, loop: Loop) -> list[TestChange]:
     """The tests that were removed or skipped, as far as single lines tell."""
     removed, skipped = [], []
     now_there = Counter[str]()
-    with trees.blobs(site.git) as blobs:
-        for entry in _entries(site, loop):
-            if not (paths.is_test_file(entry.path) or entry.path.endswith(".rs")):
-                continue
-            old_tests, old_skips = _read(blobs.read(entry.old_blob) or b"")
-            tests, skips = _read(blobs.read(entry.blob) or b"")
-            removed += [(entry.path, name) for name in (old_tests - tests).elements()]
-            skipped += [(entry.path, name) for name in (skips - old_skips).elements()]
-            now_there += tests - old_tests
+    for entry in _entries(site, loop):
+        if not (paths.is_test_file(entry.path) or entry.path.endswith(".rs")):
+            continue
+        old_tests, old_skips = _read(site.git.read(entry.old_blob) or b"")
+        tests, skips = _read(site.git.read(entry.blob) or b"")
+        removed += [(entry.path, name) for name in (old_tests - tests).elements()]
+        skipped += [(entry.path, name) for name in (skips - old_skips).elements()]
+        now_there += tests - old_tests
     found = [
         _change(loop, TestChangeKind.REMOVED, path, name)
         for path, name in removed
@@ -92,15 +91,14 @@ def _with_old_tests(site: Site, loop: Loop) -> tuple[Snapshot, list[str]]:
     entries = _entries(site, loop)
     tests = [entry for entry in entries if paths.is_test_file(entry.path)]
     replaced = [(entry.path, entry.old_mode, entry.old_blob) for entry in tests]
-    with trees.blobs(site.git) as blobs:
-        for entry in entries:
-            if entry.path.endswith(".rs") and entry not in tests:
-                old, new = blobs.read(entry.old_blob) or b"", blobs.read(entry.blob) or b""
-                was, now = _RUST_TESTS.search(old), _RUST_TESTS.search(new)
-                if was and now and old[was.start() :] != new[now.start() :]:
-                    spliced = new[: now.start()] + old[was.start() :]
-                    blob = site.git("hash-object", "-w", "--stdin", stdin=spliced).decode().strip()
-                    replaced.append((entry.path, entry.mode, blob))
+    for entry in entries:
+        if entry.path.endswith(".rs") and entry not in tests:
+            old, new = site.git.read(entry.old_blob) or b"", site.git.read(entry.blob) or b""
+            was, now = _RUST_TESTS.search(old), _RUST_TESTS.search(new)
+            if was and now and old[was.start() :] != new[now.start() :]:
+                spliced = new[: now.start()] + old[was.start() :]
+                blob = site.git.store(spliced)
+                replaced.append((entry.path, entry.mode, blob))
     rewritten = [path for path, _, blob in replaced if blob]
     if not rewritten or len(tests) == len(entries):
         return Snapshot(), []

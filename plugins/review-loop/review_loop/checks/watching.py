@@ -10,8 +10,8 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from ..shell import syntax
 from ..shell.syntax import Pipeline, Words
 

@@ -1,13 +1,15 @@
 """Finds the command, runs it, and tells a refusal, an interrupt and a bug apart."""
 
+from __future__ import annotations
+
 import io
 import os
 import signal
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Optional
+from typing import TYPE_CHECKING
 
-from ..core.tuples import NamedTuple
+from ..core.records import NamedTuple
 from ..core.vocabulary import HostName
 from ..settings import options
 from ..settings.options import Options
@@ -22,9 +24,9 @@ ANY_NUMBER = sys.maxsize
 
 
 class Invocation(NamedTuple):
-    project: "Project"
+    project: Project
     given: Options
-    host: Optional[HostName] = None  # Whose hook is asking. None in a terminal.
+    host: HostName | None = None  # Whose hook is asking. None in a terminal.
 
 
 class Printed(NamedTuple):
@@ -60,7 +62,7 @@ COMMANDS = {
 }
 
 
-def perform(name: str, given: Options, folder: str, host: Optional[HostName] = None) -> Printed:
+def perform(name: str, given: Options, folder: str, host: HostName | None = None) -> Printed:
     command = COMMANDS[name]
     if given.has("help"):
         text = say(f"help-{name}")
@@ -69,8 +71,7 @@ def perform(name: str, given: Options, folder: str, host: Optional[HostName] = N
         return Printed(text)
     if not command.fewest_words <= len(given.words) <= command.most_words:
         raise Refusal("usage", usage=say(f"help-{name}").partition("\n")[0])
-    from ..git.project import Project
-    from ..git.roots import locate
+    from ..git.project import Project, locate
     from ..system.files import which
 
     has_no_git_to_ask = name == "doctor" and not which("git")
@@ -101,14 +102,14 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def main() -> int:
+def main(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _interrupt)
     try:
-        printed = _dispatch(sys.argv[1:])
+        printed = _dispatch(argv)
         if printed.text:
             text = printed.text if printed.is_clean else clean(printed.text)
             print(no_workflow_commands(text), flush=True)

@@ -1,13 +1,14 @@
 """Checks a claim's file, line and quote against the code, and whether the change touches it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
-from typing import Optional
 
 from . import plans
 from .answers import Anchor, Claim
 from .codec import digest
-from .tuples import NamedTuple
+from .records import NamedTuple
 from .vocabulary import Place
 
 CONTEXT = 3
@@ -30,9 +31,9 @@ class TouchedCode(NamedTuple):
 class Versions(NamedTuple):
     """The lines of a claim's file, as a reviewer is shown them. None where it does not exist."""
 
-    now: Optional[Sequence[str]]
+    now: Sequence[str] | None
     before: Sequence[Sequence[str]] = ()
-    at_start: Optional[Sequence[str]] = None
+    at_start: Sequence[str] | None = None
 
 
 def squeeze(text: str) -> str:
@@ -73,7 +74,7 @@ def anchored(
     return claim._replace(anchor=anchor._replace(code=digest(*(versions.now or ()))))
 
 
-def as_it_stands(claim: Claim, lines: Optional[Sequence[str]]) -> Claim:
+def as_it_stands(claim: Claim, lines: Sequence[str] | None) -> Claim:
     """The claim, tied to today's code: its quote if that is still there, or else the whole file."""
     if claim.file is None or claim.anchor.deleted or claim.anchor.code in intact([claim], lines):
         return claim
@@ -93,7 +94,7 @@ def _at(span: range, lines: Sequence[str]) -> Anchor:
     return Anchor(excerpt="\n".join(excerpt), code=_code(around), length=len(around))
 
 
-def intact(claims: Iterable[Claim], lines: Optional[Sequence[str]]) -> set[str]:
+def intact(claims: Iterable[Claim], lines: Sequence[str] | None) -> set[str]:
     """The `code` of each of one file's claims whose lines are still there, wherever they moved."""
     lines = lines or ()
     by_length: dict[int, set[str]] = {0: {digest(*lines)}}
@@ -123,7 +124,7 @@ def _touches(reach: TouchedCode, path: str, span: range, lines: Sequence[str]) -
     return not reach.names.isdisjoint(words)
 
 
-def _is_new_code(span: range, lines: Sequence[str], at_start: Optional[Sequence[str]]) -> bool:
+def _is_new_code(span: range, lines: Sequence[str], at_start: Sequence[str] | None) -> bool:
     """Whether the start lacks any of the blocks that enclose a line, or a line that is in none."""
     if at_start is None or not span:
         return at_start is None
@@ -152,7 +153,7 @@ def _edits(reach: TouchedCode, path: str, span: range) -> bool:
     return not reach.edited[path].isdisjoint(span)
 
 
-def _find(claim: Claim, lines: Sequence[str]) -> Optional[range]:
+def _find(claim: Claim, lines: Sequence[str]) -> range | None:
     """The lines that a claim is about, counted from 1."""
     quoted = _quoted_lines(claim.quote)
     if not quoted:
@@ -182,7 +183,9 @@ def _quoted_lines(quote: str) -> list[str]:
     """Without white space, a diff's signs, backticks, or lines of dots."""
     quoted = []
     for line in quote.split("\n"):
-        bare = squeeze(re.sub(r"^[-+]", "", line)).strip("`")
+        if line.startswith(("-", "+")):
+            line = line[1:]
+        bare = squeeze(line).strip("`")
         if bare.strip(".…"):
             quoted.append(bare)
     return quoted[:MAX_QUOTED_LINES]

@@ -2,7 +2,7 @@
 
 from typing import Optional
 
-from .tuples import NamedTuple
+from .records import NamedTuple, Word
 from .vocabulary import (
     DEFAULT_PROGRAM,
     Cause,
@@ -12,7 +12,6 @@ from .vocabulary import (
     Program,
     Severity,
     Status,
-    Word,
 )
 
 

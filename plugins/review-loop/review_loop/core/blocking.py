@@ -6,7 +6,8 @@ from . import carried, checks, criteria, ledger
 from .ledger import Finding
 from .loop import Loop
 from .observations import Sighting
-from .vocabulary import REFUTE, REREVIEW, IntroducedBy, Place, Severity, Status, Word
+from .records import Word
+from .vocabulary import REFUTE, REREVIEW, IntroducedBy, Place, Severity, Status
 
 
 class Exemption(Word):

@@ -1,16 +1,17 @@
 """Where each check stands on the tree in hand, and which are still to run."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
-from typing import Optional
 
 from . import paths, rounds
 from .codec import digest
 from .globs import matches
 from .loop import Loop
 from .observations import CheckRun, Dismissal, Replan
+from .records import NamedTuple
 from .settings import Check
-from .tuples import NamedTuple
 from .vocabulary import Executor, Level, Outcome, Source
 
 IDENTITY = ("command", "executor", "profile", "context", "level")
@@ -19,8 +20,8 @@ IDENTITY = ("command", "executor", "profile", "context", "level")
 class CheckStanding(NamedTuple):
     check: Check
     outcome: Outcome
-    run: Optional[CheckRun]  # This is its run on the tree in hand.
-    at_start: Optional[CheckRun]
+    run: CheckRun | None  # This is its run on the tree in hand.
+    at_start: CheckRun | None
     dismissal: str
     is_flaky: bool
     broken_by_fixes: bool
@@ -61,7 +62,7 @@ def runs_on(loop: Loop, check: Check, key: str) -> list[CheckRun]:
     return runs
 
 
-def _deciding(runs: list[CheckRun]) -> Optional[CheckRun]:
+def _deciding(runs: list[CheckRun]) -> CheckRun | None:
     """The last run, but one that gave no result takes nothing back."""
     with_result = [run for run in runs if run.outcome is not Outcome.UNVERIFIED]
     return next(reversed(with_result or runs), None)
@@ -103,7 +104,7 @@ def standing(loop: Loop, check: Check) -> CheckStanding:
     )
 
 
-def _lost_its_tests(check: Check, run: Optional[CheckRun], at_start: Optional[CheckRun]) -> bool:
+def _lost_its_tests(check: Check, run: CheckRun | None, at_start: CheckRun | None) -> bool:
     if run is None or run.outcome is not Outcome.PASS:
         return False
     if run.ran_tests or check.level is Level.STATIC:
@@ -134,7 +135,7 @@ def _may_be_excused(loop: Loop, check: Check) -> bool:
     return not any(paths.lists_dependencies(path) for path in loop.now.files)
 
 
-def new_failures(run: Optional[CheckRun], at_start: Optional[CheckRun]) -> Optional[list[str]]:
+def new_failures(run: CheckRun | None, at_start: CheckRun | None) -> list[str] | None:
     """What fails now that did not at the start. None where that cannot be told."""
     if run is None or at_start is None or at_start.outcome is not Outcome.FAIL:
         return None

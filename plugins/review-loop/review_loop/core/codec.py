@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from enum import Enum
 from typing import Any, TypeVar, Union, cast
+
+from .records import Word
 
 T = TypeVar("T")
 
@@ -19,7 +20,7 @@ def digest(*parts: object) -> str:
 
 
 def encode(value: Any) -> Any:
-    if isinstance(value, Enum):
+    if isinstance(value, Word):
         return value.value
     if not isinstance(value, tuple):
         return value

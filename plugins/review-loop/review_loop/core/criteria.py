@@ -1,10 +1,10 @@
 """Where each acceptance criterion stands on the tree in hand."""
 
-from typing import Optional
+from __future__ import annotations
 
 from .loop import Criterion, Loop
 from .observations import CriterionRuling, Dismissal
-from .tuples import NamedTuple
+from .records import NamedTuple
 from .vocabulary import CriterionState
 
 # One part of a change that breaks a criterion outweighs another that meets it.
@@ -55,7 +55,7 @@ def _has_later_words(loop: Loop) -> bool:
     return bool(loop.task.instructions) or loop.task.has_follow_up
 
 
-def _in_force(rulings: list[CriterionRuling], key: str) -> Optional[CriterionRuling]:
+def _in_force(rulings: list[CriterionRuling], key: str) -> CriterionRuling | None:
     """`met` belongs to its tree. `unmet` holds on a later one until a reviewer says otherwise."""
     here = _last_round_says([ruling for ruling in rulings if ruling.about == key])
     if here and here.state is not CriterionState.UNVERIFIED:
@@ -67,7 +67,7 @@ def _in_force(rulings: list[CriterionRuling], key: str) -> Optional[CriterionRul
     return here
 
 
-def _last_round_says(rulings: list[CriterionRuling]) -> Optional[CriterionRuling]:
+def _last_round_says(rulings: list[CriterionRuling]) -> CriterionRuling | None:
     if not rulings:
         return None
     last = rulings[-1]

@@ -22,43 +22,41 @@ from .observations import (
     Script,
     Sighting,
 )
-from .trees import Snapshot
 from .vocabulary import CHANGE_LENS, REREVIEW, CriterionState, Status, finding_id
 
 MAX_CRITERIA = 50
 
 
-def observations(loop: Loop, call: Call, on: Snapshot) -> list[Observation]:
-    """What a call's answer says of the tree `on`. Nothing, if that is in the record already."""
-    answer = call.answer
+def observations(loop: Loop, call: Call) -> list[Observation]:
+    """What an answer says of its plan, or of the open round's tree. Nothing, if that is known."""
+    is_plan = plans.is_plan(call.about)
+    answer, key = call.answer, call.about if is_plan else loop.rounds[-1].snapshot.key
     name = digest(call.key, answer)[:20]
     earlier = [entered for entered in loop.seen(Entered) if entered.call == name]
-    if answer is None or any(entered.about == on.key for entered in earlier):
+    if answer is None or any(entered.about == key for entered in earlier):
         return []
-    findings = [f for f in ledger.findings(loop) if f.is_about_plan == plans.is_plan(on.key)]
-    seen: list[Observation] = [Entered(name, on.key)]
-    if call.about == on.key:  # An answer that is used again on another tree closes nothing there.
-        seen += _rulings(loop, call, answer, findings, on)
-    seen += _sightings(loop, call, answer, findings, on, is_reused=bool(earlier))
-    seen += _criterion_rulings(loop, call, answer, on)
+    findings = [f for f in ledger.findings(loop) if f.is_about_plan == is_plan]
+    seen: list[Observation] = [Entered(name, key)]
+    if call.about == key:  # An answer that is used again on another tree closes nothing there.
+        seen += _rulings(loop, call, answer, findings)
+    seen += _sightings(loop, call, answer, findings, key, is_reused=bool(earlier))
+    seen += _criterion_rulings(loop, call, answer, key)
     return seen
 
 
-def _rulings(
-    loop: Loop, call: Call, answer: Answer, findings: list[Finding], on: Snapshot
-) -> list[Observation]:
+def _rulings(loop: Loop, call: Call, answer: Answer, findings: list[Finding]) -> list[Observation]:
     judgements = {judgement.id: judgement for judgement in answer.judgements}
     seen: list[Observation] = []
     for finding in findings:
         judgement = judgements.get(finding.id)
         if judgement is None or finding.status in (Status.DISMISSED, Status.WITHDRAWN):
             continue
-        is_gone = on.key == loop.now.key and finding.claim.anchor.code not in loop.now.intact
+        is_gone = call.about == loop.now.key and finding.claim.anchor.code not in loop.now.intact
         seen.append(
             Ruling(
                 finding=finding.id,
                 status=judgement.status,
-                about=on.key,
+                about=call.about,
                 reason=judgement.reason,
                 lens=call.lens,
                 round=call.round,
@@ -66,16 +64,17 @@ def _rulings(
                 code_was_gone=is_gone,
             )
         )
-        if script := _new_script(finding, judgement, on):
+        if script := _new_script(loop, finding, judgement):
             seen.append(script)
     return seen
 
 
-def _new_script(finding: Finding, judgement: Judgement, on: Snapshot) -> Script | None:
+def _new_script(loop: Loop, finding: Finding, judgement: Judgement) -> Script | None:
     if judgement.script is None or judgement.status is Status.WITHDRAWN:
         return None
     if finding.is_about_plan or finding.is_advice:
         return None
+    on = loop.rounds[-1].snapshot
     if judgement.status is Status.OPEN:
         return Script(finding.id, judgement.script, on, is_second_try=True)
     stuck, _ = finding.scripts.best_on(on.key)
@@ -85,27 +84,27 @@ def _new_script(finding: Finding, judgement: Judgement, on: Snapshot) -> Script 
 
 
 def _sightings(
-    loop: Loop, call: Call, answer: Answer, findings: list[Finding], on: Snapshot, is_reused: bool
+    loop: Loop, call: Call, answer: Answer, findings: list[Finding], key: str, is_reused: bool
 ) -> list[Observation]:
     last_number = carried.highest_number(loop)
-    is_plan = plans.is_plan(on.key)
+    is_plan = plans.is_plan(key)
     round = loop.rounds[-1].number if loop.rounds and not is_plan else call.round
     closed_now = {each.id for each in answer.judgements if each.status is not Status.OPEN}
     # A reviewer that lists two findings means two, so each known one can be matched once.
     unmatched = list(findings)
     seen: list[Observation] = []
     for claim in dict.fromkeys(answer.claims):
-        if known := _known_as(claim, unmatched, on.key, closed_now):
+        if known := _known_as(claim, unmatched, key, closed_now):
             unmatched.remove(known)
             id = known.id
         else:
             last_number += 1
             id = finding_id(last_number)
         seen.append(
-            Sighting(id, claim, on.key, call.lens, call.model, round, len(loop.rounds), is_reused)
+            Sighting(id, claim, key, call.lens, call.model, round, len(loop.rounds), is_reused)
         )
         if claim.script and not is_reused and not is_plan:
-            seen.append(Script(id, claim.script, on))
+            seen.append(Script(id, claim.script, loop.rounds[-1].snapshot))
     return seen
 
 
@@ -155,16 +154,16 @@ def new_criteria(loop: Loop, call: Call) -> list[Criterion]:
     return known[len(loop.task.criteria) :]
 
 
-def _criterion_rulings(loop: Loop, call: Call, answer: Answer, on: Snapshot) -> list[Observation]:
+def _criterion_rulings(loop: Loop, call: Call, answer: Answer, key: str) -> list[Observation]:
     if call.lens not in (CHANGE_LENS, REREVIEW):
         return []
     by_text = {criterion.text: criterion.id for criterion in loop.task.criteria}
     seen: list[Observation] = []
     for judged in answer.criteria:
         id = by_text.get(judged.text) if judged.text else judged.id
-        holds_here = call.about == on.key or judged.state is CriterionState.UNMET
+        holds_here = call.about == key or judged.state is CriterionState.UNMET
         if id and holds_here:
-            ruling = CriterionRuling(id, judged.state, on.key, judged.evidence, len(loop.rounds))
+            ruling = CriterionRuling(id, judged.state, key, judged.evidence, len(loop.rounds))
             seen.append(ruling._replace(is_replaced=judged.is_replaced))
     return seen
 

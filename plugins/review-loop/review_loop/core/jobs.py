@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from .globs import matches
+from .records import NamedTuple
 from .settings import Lens, Reviewer, Settings
 from .trees import FileDiff
-from .tuples import NamedTuple
 from .vocabulary import CHANGE_LENS, SECURITY_LENS, UX_LENS, Depth, When
 
 PART_SIZE = 200_000  # Characters: about 55,000 tokens, which leaves a reviewer room to explore.

@@ -4,14 +4,16 @@ Three things close a finding: the reviewer's ruling, the person, or a proven fix
 has passed over in silence.
 """
 
-from typing import Optional, Union
+from __future__ import annotations
+
+from typing import Union
 
 from . import evidence, plans, rounds
 from .answers import Claim, Kind, Meaning
 from .evidence import Scripts
 from .loop import Loop
 from .observations import Call, Dismissal, Hearing, Reply, Ruling, Script, ScriptRun, Sighting
-from .tuples import NamedTuple
+from .records import NamedTuple
 from .vocabulary import REFUTE, Evidence, IntroducedBy, Overruled, Place, Status
 
 MERGE = "merge findings"  # The lens of the call that says which findings share a cause.
@@ -23,13 +25,13 @@ class Finding(NamedTuple):
     id: str
     claim: Claim  # Its gravest wording since it opened, at its latest place.
     sightings: tuple[Sighting, ...]
-    rulings: tuple[tuple[Ruling, Optional[Overruled]], ...]
+    rulings: tuple[tuple[Ruling, Overruled | None], ...]
     replies: tuple[Reply, ...]
     scripts: Scripts
     tree: str  # The key of the tree, or plan, that the rest is said of.
     status: Status
     evidence: Evidence
-    introduced_by: Optional[IntroducedBy]
+    introduced_by: IntroducedBy | None
     dismissal: str
     on_proof_alone: bool  # Its scripts resolved it, and no reviewer has read the fix yet.
 
@@ -45,7 +47,7 @@ class Finding(NamedTuple):
     def lenses(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(sighting.lens for sighting in self.sightings))
 
-    def meaning_of(self, reply: Reply) -> Optional[Meaning]:
+    def meaning_of(self, reply: Reply) -> Meaning | None:
         """The reviewer reads replies. Until it has, only the words that we ask for are known."""
         for ruling, _ in self.rulings:
             if ruling.round == reply.round + 1 and ruling.reply_means:
@@ -195,7 +197,7 @@ def _combined(sightings: list[Sighting], since_it_opened: list[Claim]) -> Claim:
     )
 
 
-def _overruled(ruling: Ruling, sightings: list[Sighting], scripts: Scripts) -> Optional[Overruled]:
+def _overruled(ruling: Ruling, sightings: list[Sighting], scripts: Scripts) -> Overruled | None:
     if ruling.status is Status.OPEN:
         return None
     reported_here = any(each.about == ruling.about and not each.is_echo for each in sightings)
@@ -211,7 +213,7 @@ def _overruled(ruling: Ruling, sightings: list[Sighting], scripts: Scripts) -> O
 
 def _last_statement(
     statements: list[tuple[int, Statement]], key: str, first_reviewed_at: int
-) -> Optional[Statement]:
+) -> Statement | None:
     """What was last said of this tree, or else before it first went to a reviewer.
 
     So a ruling on a later tree never reaches back to an earlier one.
@@ -282,7 +284,7 @@ def places(finding: Finding) -> list[Claim]:
     """A claim for each place that was named, the main one first. A place is known by its quote."""
     latest = {(finding.claim.file, finding.claim.line): finding.claim}
     # Only the last round to name a quote counts, since its lines may have moved after the others.
-    seen_in: dict[tuple[Optional[str], str], int] = {}
+    seen_in: dict[tuple[str | None, str], int] = {}
     for sighting in reversed(finding.sightings):
         claim = sighting.claim
         if seen_in.setdefault((claim.file, claim.quote), sighting.serial) == sighting.serial:

@@ -8,10 +8,10 @@ from typing import Optional, TypeVar
 
 from .answers import Failure
 from .observations import Observation
+from .records import NamedTuple, Word
 from .settings import Settings, Setup
 from .trees import Head, Scope, Snapshot, Start, View
-from .tuples import NamedTuple
-from .vocabulary import DEFAULT_HOST, Due, HostName, Progress, RoundKind, Situation, Word
+from .vocabulary import DEFAULT_HOST, Due, HostName, Progress, RoundKind, Situation
 
 T = TypeVar("T")
 

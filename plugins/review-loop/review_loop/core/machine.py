@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from . import agenda, blocking, carried, checks, plans, probes, replies, rounds, transitions
+from . import agenda, blocking, carried, checks, plans, probes, rounds, transitions
 from .loop import Loop
 from .observations import Reply, Ruling
-from .tuples import NamedTuple
+from .records import NamedTuple, Word
 from .verdict import may_ship
-from .vocabulary import Due, Progress, RoundKind, Word
+from .vocabulary import Due, Progress, RoundKind
 from .vocabulary import Situation as S
 
 MAX_REMINDERS = 2
@@ -139,7 +139,7 @@ class Facts:
         return tuple(id for id in self.disputes() if id in ids)
 
     def disputes_findings(self) -> bool:
-        if any(reply.item in self.blockers for reply in replies.unheard(self.loop)):
+        if any(reply.item in self.blockers for reply in rounds.unheard_replies(self.loop)):
             return True
         return len(self.disputes()) > len(self.disputed_checks())
 

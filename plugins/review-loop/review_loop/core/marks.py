@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate
-from typing import Optional
 from zlib import crc32
 
-from .tuples import NamedTuple
+from .records import NamedTuple
 
 SHORTEST = 12  # Characters. A shorter line, such as `return x`, is found anywhere.
 MAX_LINES = 4
 NEIGHBOURS = 3
+
+
+SHORTEST_DISTINCT = 4  # Characters. A lone brace shows nothing.
 
 
 class Mark(NamedTuple):
@@ -36,7 +38,7 @@ def _checksums(data: bytes) -> frozenset[int]:
     return frozenset(map(crc32, squeezed(data)))
 
 
-def at(path: str, lines: Sequence[bytes], index: int, start: Optional[int] = None) -> Mark:
+def at(path: str, lines: Sequence[bytes], index: int, start: int | None = None) -> Mark:
     start = index if start is None else start
     text = b"".join(lines[start : index + 1])
     around = [*lines[max(start - NEIGHBOURS, 0) : start], *lines[index + 1 :][:NEIGHBOURS]]
@@ -45,7 +47,7 @@ def at(path: str, lines: Sequence[bytes], index: int, start: Optional[int] = Non
 
 def of_new_code(
     path: str, lines: Sequence[bytes], index: int, before: Sequence[bytes]
-) -> Optional[Mark]:
+) -> Mark | None:
     """A mark that is not found in `before`. It takes in lines above until that is so."""
     starts = [each for each in range(min(index, len(lines) - 1), -1, -1) if lines[each]]
     for start in starts[:MAX_LINES]:
@@ -56,7 +58,7 @@ def of_new_code(
     return None
 
 
-def find(mark: Mark, lines: Sequence[bytes]) -> Optional[int]:
+def find(mark: Mark, lines: Sequence[bytes]) -> int | None:
     """The line on which it starts."""
     text = b"".join(lines)
     hits = []
@@ -81,10 +83,36 @@ def changed_lines(old: Sequence[bytes], new: Sequence[bytes]) -> list[int]:
     return found
 
 
-def successor(old: Sequence[bytes], index: int, new: Sequence[bytes]) -> Optional[int]:
+def successor(old: Sequence[bytes], index: int, new: Sequence[bytes]) -> int | None:
     """The line of `new` that was written in place of this one of `old`."""
     for action, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
         if action == "replace" and old_start <= index < old_end:
             characters = set(old[index])
             return min(range(start, end), key=lambda each: len(characters ^ set(new[each])))
     return None
+
+
+def undone(before: bytes, after: bytes, now: bytes) -> bytes:
+    """`now`, without those hunks of the edit from `before` to `after` that it still has."""
+    if now in (before, after):
+        return before
+    old, new, lines = before.split(b"\n"), after.split(b"\n"), now.split(b"\n")
+    bare, known = squeezed(now), set(squeezed(before))
+    places = {-1: -1, len(new): len(lines)}  # Where each line of `after` is in `now`.
+    for there, here, size in SequenceMatcher(None, squeezed(after), bare).get_matching_blocks():
+        places.update({there + step: here + step for step in range(size)})
+
+    result = [[line] for line in lines] + [[]]
+    for action, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
+        left = [places[index] for index in range(start, end) if index in places]
+        if action == "delete":
+            if start in places and places.get(start - 1) == places[start] - 1:
+                result[places[start]][:0] = old[old_start:old_end]
+        elif action != "equal":
+            written = [bare[index] for index in left if bare[index]]
+            is_distinct = any(len(x) >= SHORTEST_DISTINCT and x not in known for x in written)
+            if is_distinct or (written and len(left) == end - start):
+                for index in left:
+                    result[index].pop()
+                result[left[0]] += old[old_start:old_end]
+    return b"\n".join(line for group in result for line in group)

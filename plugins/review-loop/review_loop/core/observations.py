@@ -7,9 +7,9 @@ field name, so none is renamed and a new field needs a default.
 from typing import Optional, Union
 
 from .answers import Answer, Claim, Failure, Meaning, ScriptText, Usage
+from .records import NamedTuple
 from .settings import Reviewer
 from .trees import Skipped, Snapshot
-from .tuples import NamedTuple
 from .vocabulary import CiState, Confinement, CriterionState, Outcome, Status, TestChangeKind
 
 ANY_CONTENT = "*"

@@ -24,9 +24,9 @@ from .observations import (
     Sighting,
     TestChange,
 )
+from .records import NamedTuple
 from .settings import Reviewer
 from .trees import Snapshot
-from .tuples import NamedTuple
 
 # Not results of checks, which belong to a machine, nor anything else that excuses a file.
 _KINDS = (

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from .checks import IDENTITY, identity
+from .records import NamedTuple
 from .settings import Check
-from .tuples import NamedTuple
 from .vocabulary import Inert
 
 

@@ -1,12 +1,16 @@
-"""What a loop's rounds add up to."""
+"""What a loop's rounds add up to, and which replies the next one is to hear."""
 
 from __future__ import annotations
 
 from .loop import Loop, Round
+from .observations import Reply
 from .trees import Snapshot
 from .vocabulary import Due, Progress, Stage
 
 MAX_ATTEMPTS = 3  # Runs of the runner on one round that keeps failing.
+
+
+MAX_REPLY = 4000
 
 
 def reviews(loop: Loop) -> list[Round]:
@@ -90,3 +94,19 @@ def stage(loop: Loop) -> Stage:
     if due or has_edits(loop):
         return Stage.REREVIEW
     return Stage.RESOLVE
+
+
+def reply_from_person(loop: Loop, item: str, text: str, by: str) -> Reply:
+    return Reply(item, text, round=len(spent(loop)), by=by)
+
+
+def unheard_replies(loop: Loop) -> list[Reply]:
+    """The replies that people have given since the last review."""
+    last = len(spent(loop))
+    return [reply for reply in loop.seen(Reply) if reply.by and reply.round >= last]
+
+
+def replies_for_reviewer(loop: Loop, closing_message: str) -> str:
+    """All that the next review is to hear: the author's message, and then people's replies."""
+    lines = [f"{reply.item} ({reply.by}): {reply.text}" for reply in unheard_replies(loop)]
+    return "\n".join(filter(None, [closing_message, *lines]))

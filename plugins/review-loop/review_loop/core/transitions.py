@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from . import replies, rounds
+from . import rounds
 from .answers import Failure
 from .codec import digest
 from .loop import Bounds, Criterion, Loop, Round, Session, Subject, Task
@@ -41,14 +41,14 @@ def see(loop: Loop, root: str, now: View) -> Loop:
     return loop._replace(root=root, now=now)
 
 
-def enter(loop: Loop, calls: Iterable[Call], on: Snapshot) -> Loop:
+def enter(loop: Loop, calls: Iterable[Call]) -> Loop:
     """Enter the answers in this order, so that timing decides no id."""
     from . import entry
 
     for call in calls:
         if found := entry.new_criteria(loop, call):
             loop = loop._replace(task=loop.task._replace(criteria=(*loop.task.criteria, *found)))
-        loop = observe(loop, entry.observations(loop, call, on))
+        loop = observe(loop, entry.observations(loop, call))
     return loop
 
 
@@ -91,7 +91,7 @@ def open_review(loop: Loop, reply: str = "", rerun: tuple[str, ...] = ()) -> Loo
         snapshot=loop.now.snapshot,
         since=rounds.next_diff_start(loop),
         opens_request=opens_request,
-        reply=replies.for_reviewer(loop, reply),
+        reply=rounds.replies_for_reviewer(loop, reply),
         rerun=rerun,
     )
     return loop._replace(
@@ -122,12 +122,13 @@ def move_round_to_tree_in_hand(loop: Loop) -> Loop:
     return _with_last_round(loop, round)
 
 
-def close_round(loop: Loop, failure: Failure | None = None, has_gaps: bool = False) -> Loop:
-    from . import blocking
+def close_round(loop: Loop, failure: Failure | None = None) -> Loop:
+    from . import blocking, coverage
 
+    reading = coverage.latest(loop)
     if failure:
         progress = Progress.FAILED
-    elif has_gaps:
+    elif reading.gaps and reading.serial == len(loop.rounds):
         progress = Progress.PARTIAL
     else:
         progress = Progress.WHOLE

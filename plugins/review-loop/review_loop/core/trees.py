@@ -2,7 +2,7 @@
 
 from typing import Optional
 
-from .tuples import NamedTuple
+from .records import NamedTuple
 from .vocabulary import SkipReason
 
 

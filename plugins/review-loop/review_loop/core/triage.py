@@ -1,4 +1,4 @@
-"""The paths that call for the security lens. It is a rule, so no reviewer can cancel it."""
+"""Which paths call for the security lens, and which need no review. No reviewer has a say."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from . import paths
 from .globs import matches
+from .settings import Settings
 from .vocabulary import AGENT_SETTINGS
 
 _CI_FOLDERS = set(".github .gitlab .circleci .buildkite .ci .husky .githooks .woodpecker".split())
@@ -27,6 +28,21 @@ _WORDS = {
     "migrations": {"migration", "migrations", "migrate", "alembic"},
     "containers": {"dockerfile", "containerfile"},
 }
+
+
+_PROSE = (
+    "*.{md,markdown,rst,adoc}",
+    "{README,CHANGELOG,CHANGES,NEWS,LICENSE,COPYING,NOTICE,AUTHORS}{,.txt}",
+)
+# Triage names the files of the agents that we work with. These instruct others, or a model.
+_INSTRUCTIONS = (
+    "{agent,gemini,qwen,conventions,warp,crush}.md",
+    "agents.*.md",
+    "*{instructions,prompt,chatmode,agent}.md",
+    "*.mdc",
+    "{prompts,agents,skills,commands,rules}/",
+    ".{windsurf,clinerules,roo,kiro,continue,gemini,junie,amazonq}*",
+)
 
 
 def kinds(files: Iterable[str], always_when: tuple[str, ...] | None) -> dict[str, str]:
@@ -62,3 +78,16 @@ def _chosen_kind(path: str, always_when: tuple[str, ...] | None) -> str:
         if words & known:
             return kind
     return ""
+
+
+def is_prose(path: str, settings: Settings, rules: str) -> bool:
+    """`rules` is the text of the project's rules files, which import others as `@path`."""
+    if settings.skip is None:
+        is_listed = matches(path.rpartition("/")[2], _PROSE)
+    else:
+        is_listed = matches(path, settings.skip)
+    if not is_listed:
+        return False
+    if matches(path.lower(), _INSTRUCTIONS) or kinds([path], settings.always_when):
+        return False
+    return not any(f"@{start}{path}" in rules for start in ("", "./", "../"))

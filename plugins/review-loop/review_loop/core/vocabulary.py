@@ -1,12 +1,6 @@
 """Every closed set of values, each defined once. They are stored, so none is ever renamed."""
 
-from enum import Enum
-
-
-class Word(str, Enum):
-    def __str__(self) -> str:
-        return str(self.value)
-
+from .records import Word
 
 # The agents, and the files that they and we keep in a project.
 
@@ -29,7 +23,7 @@ AGENT_SETTINGS = frozenset(
 
 
 class HostName(Word):
-    """The agent in which the author works. Each is a package in `hosts/`."""
+    """The agent in which the author works. Each is a module in `hosts/`."""
 
     CLAUDE_CODE = "claude_code"
     CODEX = "codex"

@@ -1,18 +1,23 @@
-"""The difference between two snapshots."""
+"""The difference between two snapshots: its paths, and git's patch of each file."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Optional
 
+from ..core.records import NamedTuple
 from ..core.trees import FileDiff, Skipped, Snapshot
-from ..core.tuples import NamedTuple
 from ..core.vocabulary import SkipReason
 from ..text.messages import Refusal
-from . import diffs
 from .command import Git, GitError, names
 
 MAX_PATHSPECS = 1000  # A command line holds only so many.
 _SUBMODULE = "160000"
+
+
+_START = b"\ndiff --git "
+_C_ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v"))
 
 
 class Entry(NamedTuple):
@@ -21,7 +26,7 @@ class Entry(NamedTuple):
     blob: str = ""
     old_mode: str = ""
     mode: str = ""
-    aside: Optional[Skipped] = None
+    aside: Skipped | None = None
 
 
 def _diff_tree(git: Git, old: str, new: str, *flags: str) -> Iterator[bytes]:
@@ -78,7 +83,7 @@ def file_diffs(
     pathspecs = _without(others)
     if len(wanted) < len(others) and len(wanted) <= MAX_PATHSPECS:
         pathspecs = ["--", *(f":(literal){path}" for path in wanted)]
-    for diff in diffs.parse(_diff_tree(git, old.tree, new.tree, *flags, *pathspecs)):
+    for diff in parse_patch(_diff_tree(git, old.tree, new.tree, *flags, *pathspecs)):
         if diff.path in chosen:
             yield diff
 
@@ -90,3 +95,68 @@ def patch(git: Git, old: Snapshot, new: Snapshot, left_out: Sequence[str]) -> It
 
 def _without(paths: Sequence[str]) -> list[str]:
     return ["--", *(f":(exclude,literal){path}" for path in paths[:MAX_PATHSPECS])]
+
+
+def parse_patch(chunks: Iterable[bytes]) -> Iterator[FileDiff]:
+    """Holds one file's patch at a time, however long the stream."""
+    held: FileDiff | None = None
+    for section in _sections(chunks):
+        diff = _file(section.decode("utf-8", "surrogateescape"))
+        if held and held.path == diff.path:  # A change of type comes as a deletion and an addition.
+            diff = diff._replace(text=held.text + diff.text, lines=held.lines + diff.lines)
+        elif held:
+            yield held
+        held = diff
+    if held:
+        yield held
+
+
+def _sections(chunks: Iterable[bytes]) -> Iterator[bytearray]:
+    pending = bytearray()
+    for chunk in chunks:
+        searched = max(len(pending) - len(_START), 0)
+        pending += chunk
+        while (end := pending.find(_START, searched)) >= 0:
+            yield pending[: end + 1]
+            del pending[: end + 1]
+            searched = 0
+    if pending:
+        yield pending
+
+
+def _unquote(name: str) -> str:
+    def unescaped(found: re.Match[str]) -> str:
+        if len(found[1]) == 1:
+            return _C_ESCAPES.get(found[1], found[1])
+        return bytes([int(found[1], 8)]).decode("utf-8", "surrogateescape")
+
+    if not name.startswith('"'):
+        return name
+    name = re.sub(r"\\([0-3][0-7]{2}|.)", unescaped, name[1:-1])
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+
+
+def header_and_hunks(text: str) -> tuple[str, str]:
+    """One file's diff as its header and its hunks."""
+    header, found, hunks = text.partition("\n@@")
+    return (header + "\n", "@@" + hunks) if found else (text, "")
+
+
+def _file(text: str) -> FileDiff:
+    header, hunks = header_and_hunks(text)
+    facts = header.split("\n")
+    renamed = []
+    for line in facts:
+        if line.startswith(("rename from ", "rename to ")):
+            renamed.append(_unquote(line.split(" ", 2)[2]))
+    if len(renamed) == 2:
+        old_path, path = renamed
+    else:  # Both names are the same, so the second starts in the middle.
+        names = facts[0].removeprefix("diff --git ")
+        old_path = path = _unquote(names[len(names) // 2 + 1 :]).removeprefix("b/")
+    structural = any(line.startswith(("new file", "deleted file", "rename to")) for line in facts)
+    return FileDiff(path, old_path, text, changed_lines(hunks), structural)
+
+
+def changed_lines(hunks: str) -> int:
+    return hunks.count("\n+") + hunks.count("\n-")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ..text.messages import Refusal
 from ..text.safe import one_line
 
+MAX_FILE_BYTES = 5 * 1024 * 1024
 _INHERITED = tuple(
     """GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES
     GIT_COMMON_DIR GIT_NAMESPACE GIT_PREFIX GIT_DIFF_OPTS GIT_EXTERNAL_DIFF GIT_LITERAL_PATHSPECS
@@ -40,25 +41,29 @@ class Git:
         self, folder: str, env: Mapping[str, str] | None = None, settings: tuple[str, ...] = ()
     ) -> None:
         self.folder, self.env, self.settings = folder, dict(env or {}), settings
+        self._readers: list[subprocess.Popen[bytes]] = []  # These wait for a name to read.
+
+    def __del__(self) -> None:
+        for process in self._readers:
+            process.communicate()
 
     def using(self, *settings: str, **env: str) -> Git:
         return Git(self.folder, {**self.env, **env}, self.settings + settings)
 
-    @contextmanager
-    def started(self, *args: str) -> Iterator[subprocess.Popen[bytes]]:
-        settings = [word for setting in (*_SETTINGS, *self.settings) for word in ("-c", setting)]
+    def _start(self, *args: str) -> subprocess.Popen[bytes]:
+        argv = ["git", "-C", self.folder]
+        for setting in (*_SETTINGS, *self.settings):
+            argv += ["-c", setting]
         quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        env, pipe = {**outside_any_repository(), **quiet, **self.env}, subprocess.PIPE
         try:
-            process = subprocess.Popen(
-                ["git", "-C", self.folder, *settings, *args],
-                env={**outside_any_repository(), **quiet, **self.env},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-            )
+            return subprocess.Popen([*argv, *args], env=env, stdin=pipe, stdout=pipe, stderr=pipe)
         except FileNotFoundError as error:
             raise Refusal("no-git") from error
-        with process:
+
+    @contextmanager
+    def started(self, *args: str) -> Iterator[subprocess.Popen[bytes]]:
+        with self._start(*args) as process:
             try:
                 yield process
             finally:
@@ -92,6 +97,45 @@ class Git:
             while process.stdout and (chunk := os.read(process.stdout.fileno(), 1 << 16)):
                 yield chunk
             finish(process, args[0])
+
+    def read(self, name: str, most: int = MAX_FILE_BYTES, kind: bytes = b"blob") -> bytes | None:
+        """The start of an object, by its id or as `tree:path`. None if there is no such object.
+
+        One process serves any number of reads. It is kept only if its last answer was read whole.
+        """
+        # Git takes `./` and `../` from the current folder, and dies if they leave the project.
+        if not name or "\n" in name or "\0" in name or ":../" in name + "/" or ":./" in name:
+            return None
+        try:
+            process = self._readers.pop()
+        except IndexError:
+            batch = "--batch=%(objecttype) %(objectsize)"
+            process = self.using(GIT_INDEX_FILE="")._start("cat-file", batch)
+        found, data = _next_object(process, name, most)
+        self._readers.append(process)
+        return data if found == kind else None
+
+    def store(self, data: bytes) -> str:
+        """Returns the id of the new blob."""
+        return self("hash-object", "-w", "--stdin", stdin=data).decode().strip()
+
+
+def _next_object(process: subprocess.Popen[bytes], name: str, most: int) -> tuple[bytes, bytes]:
+    """Its kind and the start of its content. Both are empty if there is no such object."""
+    assert process.stdin and process.stdout
+    with suppress(BrokenPipeError):
+        os.write(process.stdin.fileno(), os.fsencode(name) + b"\n")
+    answer = process.stdout.readline()
+    if not answer:  # Git has died, as it does when a partial clone cannot fetch.
+        raise GitError("cat-file", process.communicate()[1])
+    kind, _, size = answer.strip().partition(b" ")
+    if not size.isdigit():
+        return b"", b""
+    data = process.stdout.read(min(int(size), most))
+    left = int(size) - len(data) + 1  # Git ends each answer with a line feed.
+    while left and (skipped := process.stdout.read(min(left, 1 << 20))):
+        left -= len(skipped)
+    return kind, data
 
 
 def finish(process: subprocess.Popen[bytes], name: str, stdin: bytes = b"") -> tuple[bytes, bytes]:

@@ -2,8 +2,8 @@
 
 import os
 
+from ..core.records import NamedTuple
 from ..core.trees import Head
-from ..core.tuples import NamedTuple
 from . import reflog
 from .command import Git
 from .project import Project

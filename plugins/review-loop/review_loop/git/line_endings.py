@@ -12,8 +12,7 @@ from contextlib import suppress
 
 from ..core.codec import digest
 from ..system import files
-from . import trees
-from .command import Git, listing, names
+from .command import MAX_FILE_BYTES, Git, listing, names
 
 KEPT_INDEXES = 6
 _AT_A_TIME = 1000  # A command line holds only so many paths.
@@ -47,22 +46,21 @@ def as_on_disk(git: Git, live: str, wanted: str) -> dict[str, bytes]:
     sizes = _sizes_of_files_written_since(git, kept) if os.path.exists(kept) else {}
     differing = names(git("diff-tree", "-r", "-z", "--name-only", "--diff-filter=M", live, wanted))
     found = {}
-    with trees.blobs(git) as blobs:
-        for path in _converted(git, sorted({*sizes, *differing})):
-            blob = blobs.read(f"{wanted}:{path}") or b""
-            if not _could_be_converted(blob):
-                continue
-            with_crlf = blob.replace(b"\n", b"\r\n")
-            if path in sizes:
-                by_size = {len(blob): blob, len(with_crlf): with_crlf}
-                if sizes[path] in by_size:
-                    found[path] = by_size[sizes[path]]
-            elif now := blobs.read(f"{live}:{path}"):
-                on_disk = files.read(os.path.join(git.folder, path), trees.MAX_FILE_BYTES)
-                if on_disk == now:
-                    found[path] = blob
-                elif on_disk == now.replace(b"\n", b"\r\n"):
-                    found[path] = with_crlf
+    for path in _converted(git, sorted({*sizes, *differing})):
+        blob = git.read(f"{wanted}:{path}") or b""
+        if not _could_be_converted(blob):
+            continue
+        with_crlf = blob.replace(b"\n", b"\r\n")
+        if path in sizes:
+            by_size = {len(blob): blob, len(with_crlf): with_crlf}
+            if sizes[path] in by_size:
+                found[path] = by_size[sizes[path]]
+        elif now := git.read(f"{live}:{path}"):
+            on_disk = files.read(os.path.join(git.folder, path), MAX_FILE_BYTES)
+            if on_disk == now:
+                found[path] = blob
+            elif on_disk == now.replace(b"\n", b"\r\n"):
+                found[path] = with_crlf
     return {path: data for path, data in found.items() if _needs_writing(git, path, data)}
 
 
@@ -75,7 +73,7 @@ def _converted(git: Git, paths: list[str]) -> list[str]:
 
 
 def _could_be_converted(blob: bytes) -> bool:
-    is_whole = len(blob) < trees.MAX_FILE_BYTES
+    is_whole = len(blob) < MAX_FILE_BYTES
     return is_whole and b"\n" in blob and b"\r\n" not in blob and b"\0" not in blob
 
 

@@ -2,8 +2,8 @@
 
 import os
 
+from ..core.records import NamedTuple
 from ..core.trees import Head
-from ..core.tuples import NamedTuple
 from ..system import files
 from .command import Git
 from .project import Project

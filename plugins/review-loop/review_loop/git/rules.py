@@ -9,7 +9,6 @@ from ..core.trees import Start
 from ..system import files
 from . import trees
 from .command import Git, listing, names
-from .trees import Blobs
 
 _EXCUSING = {
     ("linguist-generated", "set"),
@@ -23,8 +22,7 @@ _EXCUSING = {
 def ignored_at_start(git: Git, start: Start, paths: Sequence[str]) -> set[str]:
     if not paths:
         return set()
-    with trees.blobs(git) as blobs:
-        rules = _files_named(".gitignore", blobs, start.rules_tree, paths)
+    rules = _files_named(".gitignore", git, start.rules_tree, paths)
     rules[".git/info/exclude"] = os.fsencode(start.local_ignores)
     own_file = git.maybe("config", "--path", "core.excludesFile")
     settings = [f"core.excludesFile={own_file}"] if own_file else []
@@ -38,8 +36,8 @@ def ignored_now(git: Git) -> list[str]:
     return names(git("ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory"))
 
 
-def excused_by_attributes(blobs: Blobs, start: Start, paths: Sequence[str]) -> set[str]:
-    rules = _files_named(".gitattributes", blobs, start.rules_tree, paths)
+def excused_by_attributes(git: Git, start: Start, paths: Sequence[str]) -> set[str]:
+    rules = _files_named(".gitattributes", git, start.rules_tree, paths)
     signs = (b"linguist-", b"-diff", b"binary")
     if not any(sign in text for text in rules.values() for sign in signs):
         return set()
@@ -52,13 +50,13 @@ def excused_by_attributes(blobs: Blobs, start: Start, paths: Sequence[str]) -> s
     return excused
 
 
-def _files_named(name: str, blobs: Blobs, tree: str, paths: Sequence[str]) -> dict[str, bytes]:
+def _files_named(name: str, git: Git, tree: str, paths: Sequence[str]) -> dict[str, bytes]:
     found = {}
     for folder in trees.folders_above(paths):
         path = os.path.join(folder, name)
         # A tree that someone crafted can have such names, and we are about to write them.
         if {"..", ".git"}.isdisjoint(path.lower().split("/")):
-            if data := blobs.read(f"{tree}:{path}"):
+            if data := git.read(f"{tree}:{path}"):
                 found[path] = data
     return found
 

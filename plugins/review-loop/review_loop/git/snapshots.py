@@ -17,7 +17,7 @@ from ..core.trees import PrivateEdit, Skipped, Snapshot
 from ..core.vocabulary import AGENT_WORKTREES, SkipReason
 from ..text.messages import Refusal
 from . import line_endings, trees
-from .command import Git, GitError, finish, listing, names
+from .command import MAX_FILE_BYTES, Git, GitError, finish, listing, names
 from .objects import is_outside_git, new_index
 from .project import Project, own_patterns
 
@@ -230,7 +230,7 @@ def _obstacle(root: str, path: str, is_submodule: bool) -> Skipped | None:
         return Skipped(path, SkipReason.SPECIAL, stamp)
     if not os.access(full, os.R_OK):
         return Skipped(path, SkipReason.UNREADABLE, stamp)
-    if info.st_size > trees.MAX_FILE_BYTES:
+    if info.st_size > MAX_FILE_BYTES:
         return Skipped(path, SkipReason.HUGE, stamp)
     return None
 

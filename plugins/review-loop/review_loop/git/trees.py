@@ -1,18 +1,16 @@
-"""Reads the files of git trees, and makes one tree from others."""
+"""Checks out a git tree, and makes one tree from others."""
 
 from __future__ import annotations
 
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 
 from ..text.messages import Refusal
 from . import objects
 from .command import Git, GitError, finish, listing
 
-MAX_FILE_BYTES = 5 * 1024 * 1024
 _FOLDER = "40000"
 _KINDS = {_FOLDER: "tree", "160000": "commit"}
 
@@ -25,78 +23,6 @@ _NOBODY = {
     "GIT_COMMITTER_EMAIL": "review-loop@invalid",
     "GIT_COMMITTER_DATE": "@0 +0000",
 }
-
-
-class Blobs:
-    """Reads any number of files through one process."""
-
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdin and process.stdout
-        self._process = process
-        self._requests = process.stdin.fileno()
-        self._answers = process.stdout
-
-    def read(self, name: str, most: int = MAX_FILE_BYTES) -> bytes | None:
-        """The start of a blob, by its id or as `tree:path`. None if there is no such file."""
-        kind, data = self._object(name, most)
-        return data if kind == b"blob" else None
-
-    def entries(self, tree: str) -> dict[str, tuple[str, str]]:
-        """The mode and the id of each name in a tree, which is given by its id."""
-        kind, data = self._object(tree, sys.maxsize)
-        if kind != b"tree":
-            raise Refusal("snapshot-gone")
-        entries = {}
-        start = 0
-        while start < len(data):
-            end_of_name = data.index(b"\0", start)
-            mode, _, name = os.fsdecode(data[start:end_of_name]).partition(" ")
-            start = end_of_name + 1 + len(tree) // 2
-            entries[name] = (mode.lstrip("0"), data[end_of_name + 1 : start].hex())
-        return entries
-
-    def _object(self, name: str, most: int) -> tuple[bytes, bytes]:
-        """Its kind and the start of its content. Both are empty if there is no such object."""
-        # Git takes `./` and `../` from the current folder, and dies if they leave the project.
-        if not name or "\n" in name or "\0" in name or ":../" in name + "/" or ":./" in name:
-            return b"", b""
-        with suppress(BrokenPipeError):
-            os.write(self._requests, os.fsencode(name) + b"\n")
-        answer = self._answers.readline()
-        if not answer:  # Git has died, as it does when a partial clone cannot fetch.
-            raise GitError("cat-file", self._process.communicate()[1])
-        kind, _, size = answer.strip().partition(b" ")
-        if not size.isdigit():
-            return b"", b""
-        data = self._answers.read(min(int(size), most))
-        left = int(size) - len(data) + 1  # Git ends each answer with a line feed.
-        while left and (skipped := self._answers.read(min(left, 1 << 20))):
-            left -= len(skipped)
-        return kind, data
-
-    def text(self, tree: str, path: str) -> str:
-        """Empty if there is no such file."""
-        return (self.read(f"{tree}:{path}") or b"").decode("utf-8", "replace")
-
-
-@contextmanager
-def blobs(git: Git) -> Iterator[Blobs]:
-    asked = "--batch=%(objecttype) %(objectsize)"
-    with git.using(GIT_INDEX_FILE="").started("cat-file", asked) as process:
-        yield Blobs(process)
-
-
-def read(git: Git, tree: str, path: str) -> bytes | None:
-    with blobs(git) as reader:
-        return reader.read(f"{tree}:{path}")
-
-
-def sizes(git: Git, ids: Sequence[str]) -> dict[str, int]:
-    if not ids:
-        return {}
-    asked = "".join(id + "\n" for id in ids).encode()
-    told = git("cat-file", "--batch-check=%(objectsize)", stdin=asked).split(b"\n")
-    return {id: int(size) for id, size in zip(ids, told) if size.isdigit()}
 
 
 def folders_above(paths: Iterable[str]) -> list[str]:
@@ -121,15 +47,15 @@ def with_files(git: Git, tree: str, replaced: Iterable[tuple[str, str, str]]) ->
 
     Only the folders above those files are read and written, however large the tree is.
     """
-    with blobs(git) as reader, git.started("mktree", "-z", "--batch", "--missing") as writer:
-        return _rewritten(reader, writer, tree, list(replaced)) or git.text("mktree")
+    with git.started("mktree", "-z", "--batch", "--missing") as writer:
+        return _rewritten(git, writer, tree, list(replaced)) or git.text("mktree")
 
 
 def _rewritten(
-    reader: Blobs, writer: subprocess.Popen[bytes], tree: str, replaced: list[tuple[str, str, str]]
+    git: Git, writer: subprocess.Popen[bytes], tree: str, replaced: list[tuple[str, str, str]]
 ) -> str:
     """Empty for a folder in which nothing is left."""
-    entries = reader.entries(tree) if tree else {}
+    entries = _entries(git, tree) if tree else {}
     below: dict[str, list[tuple[str, str, str]]] = {}
     for path, mode, blob in replaced:
         name, slash, rest = path.partition("/")
@@ -139,7 +65,7 @@ def _rewritten(
             entries[name] = (mode, blob)
     for name, inner in below.items():
         mode, id = entries.get(name, ("", ""))
-        if new := _rewritten(reader, writer, id if mode == _FOLDER else "", inner):
+        if new := _rewritten(git, writer, id if mode == _FOLDER else "", inner):
             entries[name] = (_FOLDER, new)
         elif mode == _FOLDER:
             del entries[name]
@@ -153,6 +79,21 @@ def _rewritten(
     writer.stdin.write(listing([*lines, ""]))
     writer.stdin.flush()
     return writer.stdout.readline().decode().strip() or finish(writer, "mktree")[0].decode()
+
+
+def _entries(git: Git, tree: str) -> dict[str, tuple[str, str]]:
+    """The mode and the id of each name in a tree, which is given by its id."""
+    data = git.read(tree, sys.maxsize, kind=b"tree")
+    if data is None:
+        raise Refusal("snapshot-gone")
+    entries = {}
+    start = 0
+    while start < len(data):
+        end_of_name = data.index(b"\0", start)
+        mode, _, name = os.fsdecode(data[start:end_of_name]).partition(" ")
+        start = end_of_name + 1 + len(tree) // 2
+        entries[name] = (mode.lstrip("0"), data[end_of_name + 1 : start].hex())
+    return entries
 
 
 def merged(git: Git, shared: str, ours: str, theirs: str) -> str:

@@ -6,8 +6,9 @@ import json
 import os
 import re
 import time
-from typing import Any, NamedTuple
+from typing import Any
 
+from ..core.records import NamedTuple
 from ..git.command import outside_any_repository
 from ..secrets.masking import mask
 from ..system import files, processes

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from ..git.command import Git
 from ..text.messages import Refusal
 from .api import GitHub

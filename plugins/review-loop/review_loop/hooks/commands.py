@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..cli.main import COMMANDS, perform
-from ..git.roots import locate
-from ..hosts import host_named
-from ..hosts.interface import Action, Event, HookReply, Typed
+from ..core.loop import Subject
+from ..git.project import locate
+from ..hosts import Action, Event, HookReply, Typed, host_named
 from ..loop.record.store import Store
 from ..loop.start import announce
 from ..loop.start.command import start
@@ -77,7 +77,7 @@ def late(event: Event) -> HookReply:
     """
     project = places.project_to_start_in(event)
     live = state_file.live_id(project.root)
-    latest = Store(project, live).load() if live else History(project).latest("")
+    latest = Store(project, live).load() if live else History(project).latest(Subject())
     typed = host_named(event.host).missed_command(event)
     if typed is None:
         return (

@@ -10,21 +10,19 @@ from contextlib import suppress
 
 from ..core.loop import Loop
 from ..core.vocabulary import OWN_FOLDER, STATE
-from ..git.project import Project
-from ..git.roots import locate
-from ..hosts import host_named
-from ..hosts.interface import Event
+from ..git.project import Project, locate
+from ..hosts import Event, host_named
 from ..loop.record.store import Store
 from ..loop.start import arming
-from ..store import state, state_file
-from ..store.state import State
+from ..store import state_file
+from ..store.state_file import State
 from ..system import files
 from ..text.messages import Refusal, say
 from . import places
 
 
 def as_recorded(loop: Loop) -> State:
-    return state.parse(state.join(arming.state_fields(loop), loop.task.text))
+    return state_file.parse(state_file.join(arming.state_fields(loop), loop.task.text))
 
 
 def put_right(event: Event) -> str:
@@ -56,7 +54,7 @@ def _live_record(project: Project) -> Loop | None:
 def _restore(project: Project, loop: Loop) -> str:
     recorded = as_recorded(loop)
     try:
-        written = state.parse(state_file.read(project.root) or "")
+        written = state_file.parse(state_file.read(project.root) or "")
     except Refusal:
         written = None
     if written and written._replace(phase=recorded.phase) == recorded:

@@ -8,11 +8,10 @@ from importlib import import_module
 from typing import Any
 
 from ..core.vocabulary import DEFAULT_HOST, HostName
-from ..hosts import host_named
-from ..hosts.interface import Action, Event, HookReply
+from ..hosts import Action, Event, HookReply, host_named
 from ..text.messages import explained, say, speak_for
 from ..text.safe import clean, one_line
-from . import deadline, stdin
+from . import deadline
 
 # Each hook is the function of its name in one of these modules.
 _MODULES = {
@@ -34,7 +33,7 @@ def main(argv: list[str]) -> int:
     deadline.start()
     event = host.event({})
     try:
-        event = host.event(stdin.read_object())
+        event = host.event(deadline.read_input())
         reply = _handle(name, event)
     except Exception as error:
         text = one_line(explained(error), 1000)

@@ -1,18 +1,18 @@
 """Which project, and which live loop, an event concerns."""
 
+from __future__ import annotations
+
 import os
 from contextlib import suppress
-from typing import Optional
 
 from ..core.loop import Loop, Session
-from ..core.tuples import NamedTuple
+from ..core.records import NamedTuple
 from ..core.vocabulary import STATE
-from ..git.project import Project, session_pointer
-from ..git.roots import locate, upward
-from ..hosts.interface import Event
+from ..git.project import Project, locate, session_pointer, upward
+from ..hosts import Event
 from ..loop.record.store import Store
-from ..store import state, state_file
-from ..store.state import State
+from ..store import state_file
+from ..store.state_file import State
 from ..system import files
 from ..text.messages import Refusal
 
@@ -30,7 +30,7 @@ def session_of(event: Event, args: str = "") -> Session:
 
 
 def pointed_root(event: Event) -> str:
-    if not state.is_session_id(event.session):
+    if not state_file.is_session_id(event.session):
         return ""
     return os.fsdecode(files.read(session_pointer(event.session)) or b"")
 
@@ -51,7 +51,7 @@ def roots_with_state(event: Event) -> list[str]:
 
 def _is_owner(event: Event, root: str) -> bool:
     with suppress(Refusal, OSError):
-        owner = state.parse_field(state_file.read(root) or "", "session_id")
+        owner = state_file.parse_field(state_file.read(root) or "", "session_id")
         return bool(owner) and owner == event.session
     return False
 
@@ -71,10 +71,10 @@ def project_to_start_in(event: Event) -> Project:
     return home
 
 
-def live_loop(event: Event) -> Optional[Live]:
+def live_loop(event: Event) -> Live | None:
     for root in roots_with_state(event)[:1]:
         try:
-            written = state.parse(state_file.read(root) or "")
+            written = state_file.parse(state_file.read(root) or "")
         except Refusal:
             return None
         store = Store(locate(root), written.review_id)

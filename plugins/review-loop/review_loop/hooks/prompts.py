@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..hosts.interface import Event, HookReply
+from ..hosts import Event, HookReply
 from ..settings import switch
 from ..text.messages import say
 from . import places

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import report
 from ..core import blocking, rounds
 from ..core.loop import Loop
-from ..hosts.interface import Action, HookReply
+from ..hosts import Action, HookReply
 from ..loop.record import end
 from ..loop.record.store import Store
 from ..loop.run import runner

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..core import blocking, carried, rounds
 from ..core.vocabulary import STATE
-from ..hosts.interface import Event, HookReply
+from ..hosts import Event, HookReply
 from ..loop.run import runner_script
 from ..text.messages import say
 from ..text.safe import some

@@ -10,15 +10,12 @@ from typing import TYPE_CHECKING
 
 from ..core.codec import digest
 from ..core.vocabulary import STATE
-from ..git.project import Project, session_pointer
-from ..git.roots import locate
-from ..hosts import host_named
-from ..hosts.interface import Action, Event, HookReply
+from ..git.project import Project, locate, session_pointer
+from ..hosts import Action, Event, HookReply, host_named
 from ..loop.record.store import Store
 from ..loop.stop.reaction import react
-from ..settings import switch
-from ..store import state, state_file
-from ..store.state import State
+from ..store import state_file
+from ..store.state_file import State
 from ..system import files
 from ..text.messages import PACKAGE, Refusal, say
 from . import places
@@ -72,13 +69,12 @@ def _without_lock(event: Event, project: Project, move: Move) -> HookReply:
 
 def _with_no_loop(event: Event) -> HookReply:
     from ..loop.always_on import automatic
+    from ..settings import switch
 
     project = places.project_to_start_in(event)
-    return (
-        stop(event)
-        if switch.is_on(project) and automatic.resume_turn(project, event)
-        else HookReply()
-    )
+    if switch.is_on(project) and automatic.resume_turn(project, event):
+        return stop(event)
+    return HookReply()
 
 
 def _without_state(root: str) -> HookReply:
@@ -98,7 +94,7 @@ def _under_lock(event: Event, project: Project) -> HookReply | Move:
     if text is None:
         return HookReply()
     try:
-        written = state.parse(text)
+        written = state_file.parse(text)
     except Refusal as problem:
         return _with_broken_state(event, project, text, problem)
 
@@ -132,11 +128,11 @@ def _under_lock(event: Event, project: Project) -> HookReply | Move:
 def _with_broken_state(event: Event, project: Project, text: str, problem: Refusal) -> HookReply:
     from ..loop.record import end
 
-    owner = state.parse_field(text, "session_id")
+    owner = state_file.parse_field(text, "session_id")
     if project.tracks(STATE) or owner not in ("", event.session):
         return HookReply()
     path = end.set_state_aside(project)
-    if state.is_session_id(event.session):
+    if state_file.is_session_id(event.session):
         files.remove(session_pointer(event.session))
     return _note(say("no-review-bad-state", problem=problem, path=path))
 
@@ -157,7 +153,7 @@ def _not_for_this_stop(event: Event, project: Project, written: State) -> HookRe
     # A loop with no owner goes to the first session that stops soon enough.
     if time.time() - os.path.getmtime(project.path(STATE)) > FRESH_SECONDS:
         return _note(say("left-behind", id=written.review_id))
-    if state.is_session_id(event.session):
+    if state_file.is_session_id(event.session):
         state_file.amend(project.root, session_id=event.session)
         with suppress(OSError):
             files.write(session_pointer(event.session), project.root)

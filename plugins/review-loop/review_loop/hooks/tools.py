@@ -7,7 +7,7 @@ import re
 
 from ..core import rounds
 from ..core.vocabulary import PROMPT
-from ..hosts.interface import Action, Event, HookReply, ToolKind
+from ..hosts import Action, Event, HookReply, ToolKind
 from ..loop.record.store import Store
 from ..loop.run import runner_script
 from ..shell import outbound
@@ -48,7 +48,8 @@ def _shell(event: Event, live: Live | None, command: str) -> HookReply:
         return _deny(say("prompt-file-is-persons"))
     store = live.store if live and live.state.active else None
     if store and live:
-        if not rounds.is_pending(live.loop) and re.search("review-loop[ -]run", command):
+        is_a_run = "review-loop run" in command or "review-loop-run" in command
+        if is_a_run and not rounds.is_pending(live.loop):
             from ..loop.stop import instructions
 
             instructions.catch_up(store, event)
@@ -84,11 +85,6 @@ def review_plan(store: Store, text: str, by_message: bool) -> HookReply:
     deadline.extend_for_review()
     try:
         login_shell.adopt_path()
-        reviewed = planning.before_approval(store, text, by_message)
+        return planning.before_approval(store, text, by_message)
     except Exception as error:
         return HookReply(to_person=say("plan-not-reviewed", reason=one_line(explained(error), 600)))
-    if reviewed.sent_back:
-        return HookReply(Action.BLOCK if by_message else Action.DENY_TOOL, reviewed.sent_back)
-    if by_message and reviewed.to_person:
-        return HookReply(to_person=f"{reviewed.to_person}\n{say('plan-answer-to-approve')}")
-    return HookReply(to_person=reviewed.to_person)

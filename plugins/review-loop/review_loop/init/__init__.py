@@ -17,9 +17,9 @@ from ..system import files
 from ..text.messages import say
 from ..text.safe import visible
 from ..workspace import Command
-from . import formatting, wording
+from . import formatting
 from .survey import Survey
-from .trials import TrialResult, Trials, opened
+from .trials import TrialResult, Trials, in_words, opened
 
 
 def run(project: Project, seconds: int) -> list[str]:
@@ -59,7 +59,7 @@ def _accept(trials: Trials, layer: Layer, tried: dict[str, TrialResult], heading
         if check.executor is Executor.BROWSER:
             words = browser.obstacle(project.root, check.context) or say("init-browser-ready")
         else:
-            words = wording.of(tried.get(check.id) or _try(trials, layer, check, len(checks) - at))
+            words = in_words(tried.get(check.id) or _try(trials, layer, check, len(checks) - at))
         command = visible(trials.commands[check.command])
         lines.append(say("init-check", id=check.id, command=command, result=words))
     lines = [say(heading, path=SETTINGS), *(f"  {line}" for line in lines)] if lines else []

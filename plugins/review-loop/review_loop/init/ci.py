@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+from ..core.records import NamedTuple
 from . import steps, yaml
 from .commands import Proposal
 from .sources import Sources, folder_of, listed, mapping

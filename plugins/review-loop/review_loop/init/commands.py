@@ -3,12 +3,13 @@
 CI also installs, publishes and deploys, so a command that is not recognised is never run.
 """
 
+from __future__ import annotations
+
 import posixpath
 import re
 from collections.abc import Mapping
-from typing import NamedTuple, Optional
 
-from ..core.vocabulary import Word
+from ..core.records import NamedTuple, Word
 
 
 class Purpose(Word):
@@ -69,7 +70,7 @@ _NEVER = set(
 )
 
 
-def kind_of(words: list[str]) -> Optional[Purpose]:
+def kind_of(words: list[str]) -> Purpose | None:
     program, *arguments = unwrapped(words)
     if {"--exit-zero", "--watch"}.intersection(words):
         return None

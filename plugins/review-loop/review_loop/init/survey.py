@@ -8,7 +8,7 @@ from ..settings.parsing import Layer
 from ..text.messages import say
 from ..text.safe import some
 from ..workspace import Command
-from . import choice, ci, local, preview, services, usual, wording
+from . import choice, ci, local, preview, services, trials, usual
 from .commands import Proposal, Purpose
 from .sources import upward
 from .trials import TrialResult, Trials
@@ -58,7 +58,7 @@ class Survey:
             if result.code == 0:
                 self.layer.setdefault("services", []).append(service)
             else:
-                self._leave_out(say("init-service", port=service["port"]), wording.of(result))
+                self._leave_out(say("init-service", port=service["port"]), trials.in_words(result))
 
     def _try_prepare(self, parts: list[Proposal]) -> None:
         if "prepare" in self._existing:
@@ -73,7 +73,7 @@ class Survey:
                 self.layer["prepare"] = script
                 self._build = {"prepare": choice.as_one_command(builds)}
                 break
-            self._leave_out(f"prepare: {script}", wording.of(result))
+            self._leave_out(f"prepare: {script}", trials.in_words(result))
 
     def _try_checks(self, proposals: Sequence[Proposal], can_be_replaced: bool) -> set[str]:
         """Returns the folders whose tests now have a check."""
@@ -105,7 +105,7 @@ class Survey:
         may_be_formatter = result.obstacle and kind is Purpose.LINT
         if result.rewrites or is_missing or may_be_formatter:
             self._leave_out(
-                choice.as_one_command([proposal._replace(variables={})]), wording.of(result)
+                choice.as_one_command([proposal._replace(variables={})]), trials.in_words(result)
             )
             return False
         name = choice.name_of(proposal, self.results)

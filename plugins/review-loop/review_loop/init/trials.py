@@ -1,18 +1,21 @@
 """Tries commands in a workspace, and sees whether they pass and whether they rewrite the source."""
 
+from __future__ import annotations
+
 import os
 import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple, Optional
 
 from .. import secrets
 from ..change.site import Site
+from ..checks import outcome
 from ..core.loop import Loop, Task
+from ..core.records import NamedTuple
 from ..core.settings import Setup
 from ..core.trees import Scope, Snapshot
-from ..core.vocabulary import Source
+from ..core.vocabulary import Outcome, Source
 from ..git import objects, trees
 from ..git.command import names
 from ..git.project import Project
@@ -20,6 +23,7 @@ from ..loop.start import create
 from ..settings import layers
 from ..settings.parsing import Layer
 from ..text.messages import say
+from ..text.safe import one_line, some
 from ..workspace import Command, NoResult, workspaces
 from .sources import Sources, folder_of
 
@@ -35,8 +39,11 @@ _FIXING_OPTION = re.compile(r"(?m)(?:^|[ :])[>$] .* (--fix|--write|--apply)(?![\
 _NOT_INSTALLED = re.compile(r"No module named \w|unrecognized arguments: |no such command: ")
 
 
+_COMPLAINT = re.compile(r"(?i)^(?!\s*[>$]).*(error\b|\bfail|not found|no module named|not ok)")
+
+
 class TrialResult(NamedTuple):
-    code: Optional[int] = None  # None after a timeout, or if it could not be run.
+    code: int | None = None  # None after a timeout, or if it could not be run.
     output: str = ""
     seconds: float = 0
     rewrites: tuple[str, ...] = ()  # The files that it rewrote, or an option that says it would.
@@ -48,7 +55,7 @@ class TrialResult(NamedTuple):
 
 
 @contextmanager
-def opened(project: Project, seconds: float) -> Iterator["Trials"]:
+def opened(project: Project, seconds: float) -> Iterator[Trials]:
     store = create.new_store(project)
     try:
         with workspaces.sharing(Site(project, store.git, store.commands)) as site:
@@ -121,7 +128,33 @@ class Trials:
             # A build may write such a file afresh, and that is no formatting.
             if "generated" not in text[:500].lower():
                 data = os.fsencode(f"{text}  \n\n\n")
-                blob = self.site.git("hash-object", "-w", "--stdin", stdin=data).decode().strip()
+                blob = self.site.git.store(data)
                 is_program = os.access(self.site.project.path(path), os.X_OK)
                 replaced.append((path, "100755" if is_program else "100644", blob))
         return trees.with_files(self.site.git, self._tree, replaced)
+
+
+def in_words(result: TrialResult) -> str:
+    seconds = f"{result.seconds:.1f}"
+    if result.rewrites:
+        return say("trial-rewrites", files=some(result.rewrites, 3))
+    if result.obstacle:
+        return say("trial-no-result", cause=one_line(result.obstacle))
+    if result.code is None:
+        return say("trial-unfinished", seconds=round(result.seconds))
+    if result.is_not_installed:
+        return say("trial-not-installed", failure=_failure(result.output))
+    if result.code:
+        return say("trial-fails", seconds=seconds, failure=_failure(result.output))
+    judged = outcome.judge(outcome.Traces("", 0, result.output))
+    if judged.outcome is not Outcome.PASS:
+        return say("trial-no-result", cause=judged.cause)
+    if judged.tests:
+        return say("trial-passes-tests", count=judged.tests, seconds=seconds)
+    return say("trial-passes", seconds=seconds)
+
+
+def _failure(output: str) -> str:
+    """The first complaint. A runner's last line is often about tidying up."""
+    lines = output.strip().split("\n")
+    return one_line(next(filter(_COMPLAINT.match, lines), lines[-1]), 200)

@@ -1,7 +1,9 @@
 """The report: what `--format json` prints, and the one thing that every renderer is given."""
 
+from __future__ import annotations
+
 import posixpath
-from typing import Any, Optional, TypedDict, Union, cast
+from typing import Any, TypedDict, cast
 
 from ..core import checks, coverage, criteria, plans, probes, rounds, triage
 from ..core.loop import Loop
@@ -13,16 +15,7 @@ from ..text.safe import clean, path_text
 from . import check_report, finding_report, headline, next_steps, parts
 from .check_report import CheckReport
 from .finding_report import FindingReport
-from .parts import (
-    CallReport,
-    CiReport,
-    CriterionReport,
-    PagesReport,
-    PlanReport,
-    SkippedReport,
-    TestChangeReport,
-    TriageReport,
-)
+from .parts import Part
 
 SCHEMA = 1
 MAX_BY_PRODUCTS = 50
@@ -32,7 +25,7 @@ class Report(TypedDict):
     schema: int
     id: str
     verdict: Verdict
-    reason: Optional[str]
+    reason: str | None
     verification: Verification
     headline: str
     details: list[str]
@@ -44,25 +37,25 @@ class Report(TypedDict):
     summary: str
     findings: list[FindingReport]
     checks: list[CheckReport]
-    criteria: list[CriterionReport]
-    test_changes: list[TestChangeReport]
+    criteria: list[Part]
+    test_changes: list[Part]
     reach: Reach
-    main_lines: list[check_report.MainLineReport]
-    pages: Optional[PagesReport]
-    plan: Optional[PlanReport]
+    main_lines: list[Part]
+    pages: Part | None
+    plan: Part | None
     files: list[str]
-    skipped: list[SkippedReport]
-    triage: list[TriageReport]
-    calls: list[CallReport]
+    skipped: list[Part]
+    triage: list[Part]
+    calls: list[Part]
     notes: list[str]
     urgent_notes: list[str]
     risks: list[str]
-    ci: Optional[list[CiReport]]
+    ci: list[Part] | None
     awaiting_ci: bool
-    report_file: Optional[str]
+    report_file: str | None
     for_author: str
-    left_for_person: Optional[str]
-    next_command: Optional[str]
+    left_for_person: str | None
+    next_command: str | None
 
 
 def build(loop: Loop) -> Report:
@@ -126,20 +119,20 @@ def _cleaned(value: Any) -> Any:
     return clean(value) if type(value) is str else value
 
 
-def _test_changes(loop: Loop) -> list[TestChangeReport]:
+def _test_changes(loop: Loop) -> list[Part]:
     key = rounds.judged_tree(loop).key
     changes = dict.fromkeys(each for each in loop.seen(TestChange) if each.about == key)
     return [parts.test_change(change) for change in changes]
 
 
-def _pages(loop: Loop) -> Optional[PagesReport]:
+def _pages(loop: Loop) -> Part | None:
     for visit in reversed(loop.seen(PageVisit)):
         if visit.about == loop.now.key:
             return parts.pages(visit)
     return None
 
 
-def _plan(loop: Loop) -> Optional[PlanReport]:
+def _plan(loop: Loop) -> Part | None:
     presented = loop.seen(Plan)
     if not presented:
         return None
@@ -150,8 +143,8 @@ def _plan(loop: Loop) -> Optional[PlanReport]:
     }
 
 
-def _skipped(loop: Loop) -> list[SkippedReport]:
-    entries: list[tuple[Optional[str], str]] = []
+def _skipped(loop: Loop) -> list[Part]:
+    entries: list[tuple[str | None, str]] = []
     for each in coverage.skipped(loop):
         entries.append((path_text(each.path), say(f"why-{each.why}")))
     by_products = {each.path for each in loop.seen(ByProduct)}.difference(loop.now.files)
@@ -178,7 +171,7 @@ def _notes(loop: Loop) -> list[str]:
 
 
 def _risks(
-    findings: list[FindingReport], checked: list[CheckReport], ruled: list[CriterionReport]
+    findings: list[FindingReport], checked: list[CheckReport], ruled: list[Part]
 ) -> list[str]:
     groups: dict[str, list[str]] = {"open": [], "unproven": [], "dismissed": [], "flaky": []}
     for finding in findings:
@@ -190,7 +183,7 @@ def _risks(
             groups["open"].append(finding["id"])
         if finding["status"] is Status.RESOLVED and finding["evidence"] is not Evidence.FIX_PROVEN:
             groups["unproven"].append(finding["id"])
-    dismissible: list[Union[FindingReport, CheckReport, CriterionReport]] = [
+    dismissible: list[FindingReport | CheckReport | Part] = [
         *findings,
         *checked,
         *ruled,

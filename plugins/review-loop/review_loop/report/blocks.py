@@ -1,9 +1,11 @@
 """The few shapes that all output is laid out in. `terminal` and `markdown` each draw them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Union
 
-from ..core.tuples import NamedTuple
+from ..core.records import NamedTuple
 
 
 class Heading(NamedTuple):

@@ -1,7 +1,9 @@
 """A loop's checks, as the report holds them."""
 
+from __future__ import annotations
+
 from collections import Counter
-from typing import Optional, TypedDict
+from typing import TypedDict
 
 from ..core import blocking, checks, probes
 from ..core.checks import CheckStanding
@@ -10,29 +12,24 @@ from ..core.observations import Reply, TestChange
 from ..core.vocabulary import Executor, Outcome, Reach, TestChangeKind, Timing
 from ..text.messages import say
 from ..text.safe import one_line, some
+from .parts import Part
 
 
 class CheckReport(TypedDict):
     id: str
     result: Outcome
-    exit_code: Optional[int]
-    cause: Optional[str]
+    exit_code: int | None
+    cause: str | None
     required: bool
     blocks: bool
-    at_start: Optional[Outcome]
-    new_failures: Optional[list[str]]
+    at_start: Outcome | None
+    new_failures: list[str] | None
     flaky: bool
-    tests: Optional[int]
-    tree: Optional[str]
+    tests: int | None
+    tree: str | None
     output: str
-    reply: Optional[str]
-    dismissal: Optional[str]
-
-
-class MainLineReport(TypedDict):
-    file: str
-    line: int
-    run_by: Optional[str]
+    reply: str | None
+    dismissal: str | None
 
 
 def build(loop: Loop) -> list[CheckReport]:
@@ -61,13 +58,13 @@ def build(loop: Loop) -> list[CheckReport]:
     return reports
 
 
-def _new_failures(standing: CheckStanding) -> Optional[list[str]]:
+def _new_failures(standing: CheckStanding) -> list[str] | None:
     if standing.run and standing.run.new_lines:
         return list(standing.run.new_lines)
     return checks.new_failures(standing.run, standing.at_start)
 
 
-def main_lines(loop: Loop) -> list[MainLineReport]:
+def main_lines(loop: Loop) -> list[Part]:
     if probed := probes.latest(loop):
         return [{"file": f, "line": n, "run_by": check or None} for f, n, check in probed.lines]
     named = next(iter(probes.named(loop)), [])

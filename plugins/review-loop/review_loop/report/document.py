@@ -10,8 +10,8 @@ from ..text.messages import say
 from ..text.safe import one_line, some
 from . import Report
 from .blocks import Block, Code, Heading, Image, Items, Table, Text
-from .finding_report import FindingReport, ScriptReport
-from .parts import CallReport
+from .finding_report import FindingReport
+from .parts import Part
 
 MAX_LISTED = 200
 
@@ -98,7 +98,7 @@ def finding_blocks(finding: FindingReport, is_whole: bool = True, heading: str =
     return _filled(blocks)
 
 
-def _script_blocks(script: ScriptReport) -> list[Block]:
+def _script_blocks(script: Part) -> list[Block]:
     if script["exit_code"] is not None:
         outcome = say("script-ran", code=script["exit_code"])
     elif script["cause"]:
@@ -193,7 +193,7 @@ def skipped_blocks(report: Report, most: int = MAX_LISTED) -> list[Block]:
     return _section(say("title-skipped"), Items(items))
 
 
-def _call_line(call: CallReport) -> str:
+def _call_line(call: Part) -> str:
     model = call["model_reported"] or call["model"] or say("default-model")
     if call["model"] and call["model"] != model:
         model = say("model-asked-for", model=model, asked=call["model"])

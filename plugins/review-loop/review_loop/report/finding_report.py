@@ -1,6 +1,8 @@
 """A loop's findings, as the report holds them."""
 
-from typing import Optional, TypedDict
+from __future__ import annotations
+
+from typing import TypedDict
 
 from ..core import blocking, carried, ledger
 from ..core.anchors import squeeze
@@ -13,43 +15,13 @@ from ..core.vocabulary import (
     Disposition,
     Evidence,
     IntroducedBy,
-    Overruled,
     Place,
     Severity,
     Status,
 )
 from ..text.messages import say
 from ..text.safe import path_text
-
-
-class PlaceReport(TypedDict):
-    file: str
-    line: Optional[int]
-
-
-class RunReport(TypedDict):
-    exit_code: Optional[int]
-    output: str
-
-
-class ScriptReport(TypedDict):
-    script: str
-    exit_code: Optional[int]
-    cause: Optional[str]
-    output: str
-
-
-class ReplyReport(TypedDict):
-    round: int
-    text: str
-    by: Optional[str]
-
-
-class RulingReport(TypedDict):
-    status: Status
-    reason: str
-    round: int
-    overruled: Optional[Overruled]
+from .parts import Part
 
 
 class FindingReport(TypedDict):
@@ -57,14 +29,14 @@ class FindingReport(TypedDict):
     kind: Kind
     severity: Severity
     status: Status
-    disposition: Optional[Disposition]
+    disposition: Disposition | None
     blocks: bool
     title: str
-    file: Optional[str]
-    line: Optional[int]
-    places: list[PlaceReport]
+    file: str | None
+    line: int | None
+    places: list[Part]
     evidence: Evidence
-    introduced_by: Optional[IntroducedBy]
+    introduced_by: IntroducedBy | None
     heading: str
     fate: str
     is_news: bool
@@ -80,12 +52,12 @@ class FindingReport(TypedDict):
     problem: str
     fix: str
     also: list[str]
-    reproduction: Optional[str]
-    run: Optional[RunReport]
-    scripts: list[ScriptReport]
-    replies: list[ReplyReport]
-    rulings: list[RulingReport]
-    dismissal: Optional[str]
+    reproduction: str | None
+    run: Part | None
+    scripts: list[Part]
+    replies: list[Part]
+    rulings: list[Part]
+    dismissal: str | None
 
 
 def build(loop: Loop) -> list[FindingReport]:
@@ -100,7 +72,7 @@ def build(loop: Loop) -> list[FindingReport]:
     return reports
 
 
-def disposition(finding: Finding) -> Optional[Disposition]:
+def disposition(finding: Finding) -> Disposition | None:
     """The first reply that has been understood sets it, and it then stays."""
     for reply in finding.replies:
         if meaning := finding.meaning_of(reply):
@@ -182,8 +154,8 @@ def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
     }
 
 
-def _scripts(finding: Finding) -> list[ScriptReport]:
-    reports: dict[str, ScriptReport] = {}
+def _scripts(finding: Finding) -> list[Part]:
+    reports: dict[str, Part] = {}
     for script in finding.scripts.counting:
         run = finding.scripts.latest_run(script, finding.tree)
         reports[script.source.text] = {
@@ -195,7 +167,7 @@ def _scripts(finding: Finding) -> list[ScriptReport]:
     return list(reports.values())
 
 
-def _labels(loop: Loop, finding: Finding, exemption: Optional[Exemption]) -> list[str]:
+def _labels(loop: Loop, finding: Finding, exemption: Exemption | None) -> list[str]:
     anchor = finding.claim.anchor
     labels = []
     if finding.is_about_plan and finding.claim.file:

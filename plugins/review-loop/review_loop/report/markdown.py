@@ -12,6 +12,7 @@ from .blocks import Block, Code, Heading, Image, Items, Table, cell
 _ENTITIES = {"&": "&amp;", "<": "&lt;", "`": "&#96;", "\\": "&#92;", "@": "@&#8288;", "|": "&#124;"}
 # Where an invisible joiner keeps an address from becoming a link.
 _ADDRESS = r"(?i)(?<=:)(?=//)|(?<=www)(?=\.)"
+_LINK = r"(?<=\])[(\[]|(?<=!)\["
 # What would turn `__init__.py` bold, or `$a$` into mathematics. Inside a word, `_` is plain.
 _EMPHASIS = r"[*~$]|(?<![^\W_])_|_(?![^\W_])"
 
@@ -32,9 +33,8 @@ def _plain(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    text = re.sub(r"[&<`\\@|]", lambda found: _ENTITIES[found[0]], text)
-    text = re.sub(r"(?<=\])[(\[]|(?<=!)\[", _as_entity, text)
-    text = re.sub(_EMPHASIS, _as_entity, text)
+    text = text.translate(str.maketrans(_ENTITIES))
+    text = re.sub(f"{_LINK}|{_EMPHASIS}", _as_entity, text)
     return re.sub(_ADDRESS, "&#8288;", text)
 
 
@@ -65,7 +65,8 @@ def _draw(block: Block) -> str:
     if isinstance(block, Code):
         return fenced(clean(block.text))
     if isinstance(block, Image):
-        return f"![{re.sub(r'[][]', '', _in_line(block.caption))}]({quote(block.path)})"
+        caption = _in_line(block.caption).replace("[", "").replace("]", "")
+        return f"![{caption}]({quote(block.path)})"
     return "  \n".join(escape(line) for line in block.text.split("\n") if line.strip())
 
 

@@ -1,40 +1,17 @@
 """The report's smaller entries, each made from one record."""
 
-from typing import Optional, TypedDict
+from __future__ import annotations
+
+from typing import Any
 
 from ..core.criteria import CriterionStanding
 from ..core.observations import Call, CiRun, PageVisit, TestChange
-from ..core.vocabulary import Cause, CiState, Confinement, CriterionState, Program, TestChangeKind
 from ..text.safe import path_text
 
-
-class SkippedReport(TypedDict):
-    file: Optional[str]
-    reason: str
+Part = dict[str, Any]  # `data/schemas/report.schema.json` gives the keys of each kind.
 
 
-class TriageReport(TypedDict):
-    file: str
-    kind: str
-
-
-class PlanReport(TypedDict):
-    text: str
-    reviewed: bool
-    reason: Optional[str]
-
-
-class CriterionReport(TypedDict):
-    id: str
-    text: str
-    state: CriterionState
-    evidence: str
-    blocks: bool
-    reply: Optional[str]
-    dismissal: Optional[str]
-
-
-def criterion(standing: CriterionStanding, reply: Optional[str]) -> CriterionReport:
+def criterion(standing: CriterionStanding, reply: str | None) -> Part:
     return {
         "id": standing.id,
         "text": standing.text,
@@ -46,13 +23,7 @@ def criterion(standing: CriterionStanding, reply: Optional[str]) -> CriterionRep
     }
 
 
-class TestChangeReport(TypedDict):
-    kind: TestChangeKind
-    file: Optional[str]
-    detail: str
-
-
-def test_change(change: TestChange) -> TestChangeReport:
+def test_change(change: TestChange) -> Part:
     return {
         "kind": change.kind,
         "file": change.file and path_text(change.file),
@@ -60,22 +31,8 @@ def test_change(change: TestChange) -> TestChangeReport:
     }
 
 
-class PictureReport(TypedDict):
-    page: str
-    width: int
-    before: Optional[str]
-    after: Optional[str]
-
-
-class PagesReport(TypedDict):
-    seen: list[str]
-    unseen: list[str]
-    problems: list[str]
-    pictures: list[PictureReport]
-
-
-def pages(visit: PageVisit) -> PagesReport:
-    pictures: list[PictureReport] = []
+def pages(visit: PageVisit) -> Part:
+    pictures: list[Part] = []
     for page, width, before, after in visit.pictures:
         pictures.append(
             {"page": page, "width": width, "before": before or None, "after": after or None}
@@ -88,34 +45,11 @@ def pages(visit: PageVisit) -> PagesReport:
     }
 
 
-class CiReport(TypedDict):
-    name: str
-    state: CiState
-    required: bool
-
-
-def ci_run(run: CiRun) -> CiReport:
+def ci_run(run: CiRun) -> Part:
     return {"name": run.name, "state": run.state, "required": run.required}
 
 
-class CallReport(TypedDict):
-    round: int
-    lens: str
-    reviewer: Program
-    model: Optional[str]
-    model_reported: Optional[str]
-    effort: str
-    input_tokens: int
-    cached_tokens: int
-    output_tokens: int
-    seconds: float
-    confinement: Confinement
-    fallback: bool
-    reused: bool
-    failure: Optional[Cause]
-
-
-def call(made: Call) -> CallReport:
+def call(made: Call) -> Part:
     return {
         "round": made.round,
         "lens": made.label,

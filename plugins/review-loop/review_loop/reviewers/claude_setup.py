@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -105,7 +104,9 @@ def _denied(settings: Mapping[str, Any]) -> list[str]:
         for rule in rules:
             if isinstance(rule, str):
                 # `/path` starts from where its settings file is, and ours is somewhere else.
-                denied.append(re.sub(r"^Read\(/(?!/)", "Read(./", rule))
+                if rule.startswith("Read(/") and not rule.startswith("Read(//"):
+                    rule = rule.replace("(", "(.", 1)
+                denied.append(rule)
     return denied
 
 

@@ -10,9 +10,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
-from typing import NamedTuple
 
 from ..core.answers import Failure, Usage
+from ..core.records import NamedTuple
 from ..core.settings import Reviewer
 from ..core.vocabulary import Cause, Confinement, Program
 from ..git.command import GitError
@@ -22,10 +22,9 @@ from ..text.messages import section
 from ..text.safe import one_line
 from ..workspace import codex_sandbox
 from ..workspace.bubblewrap import Bubblewrap
-from ..workspace.terms import NoResult
-from ..workspace.tree import Tree, as_it_is
-from . import answers, codex_failures, codex_flags, codex_places
-from .codex_events import Events, ForbiddenError
+from ..workspace.terms import NoResult, Tree, as_it_is
+from . import answers, codex_events, codex_flags, codex_places
+from .codex_events import Events
 from .codex_flags import Flag
 from .codex_places import Launch
 from .interface import Request, Response, inquire, mapping, tokens
@@ -52,16 +51,16 @@ def installed(folder: str) -> Installed:
         probe = pool.submit(_sandbox_obstacle, folder)
         listing = pool.submit(inquire, Program.CODEX, *mcp_list, "--json")
         printed = inquire(Program.CODEX, "--version")
-    version = codex_sandbox.version_in(printed.out)
+    version = processes.version_in(printed.out)
     if printed.code != 0:
-        return Installed(obstacle=codex_failures.failure(printed))
+        return Installed(obstacle=codex_events.failure(printed))
     if version and version < OLDEST:
         return Installed(version, obstacle=Failure(Cause.TOO_OLD, ".".join(map(str, version))))
     try:
         servers = tuple(server["name"] for server in json.loads(listing.result().out))
     except (ValueError, TypeError, KeyError):
         # A server that we cannot name, we cannot switch off, and it would run outside the sandbox.
-        return Installed(version, obstacle=codex_failures.failure(listing.result()))
+        return Installed(version, obstacle=codex_events.failure(listing.result()))
     return Installed(version, servers, probe.result())
 
 
@@ -130,10 +129,7 @@ def _ask_at(place: Launch, request: Request, codex: Installed) -> Response:
     flags, folders = _flags(place, request), [request.scratch, place.folder]
     while True:
         words = codex_flags.command_line(request.reviewer, flags, [*settings, *switches], folders)
-        try:
-            finished, response = _exec(place, request, words)
-        except ForbiddenError as warning:
-            return Response(failure=Failure(Cause.POLICY, one_line(str(warning)), Program.CODEX))
+        finished, response = _exec(place, request, words)
         unknown = [s for s in switches if f"field `{s.partition('=')[0]}`" in finished.err]
         if not (response.failure and unknown):
             return response
@@ -170,7 +166,10 @@ def _exec(place: Launch, request: Request, words: list[str]) -> tuple[processes.
         timeout=request.timeout,
         stdin=request.prompt(place.folder) + section(tools),
         on_line=events.read,
+        until=lambda: bool(events.forbidden),  # It is ended before the model can act.
     )
+    if events.forbidden:
+        return finished, Response(failure=Failure(Cause.POLICY, one_line(events.forbidden)))
     last = events.last
     used = last.get("turn.completed", {}).get("usage")
     counts = (tokens(used, f"{kind}_tokens") for kind in ("input", "cached_input", "output"))
@@ -179,7 +178,7 @@ def _exec(place: Launch, request: Request, words: list[str]) -> tuple[processes.
     response = Response(usage=usage, confinement=codex_flags.confinement())
     if finished.code != 0 or "turn.failed" in last:
         message = mapping(last.get("turn.failed", {}).get("error")).get("message", "")
-        return finished, response._replace(failure=codex_failures.failure(finished, str(message)))
+        return finished, response._replace(failure=codex_events.failure(finished, str(message)))
     written = files.read(f"{place.shared}/answer", answers.MAX_BYTES + 1) or b""
     text = written.decode("utf-8", "replace") or str(last.get("agent_message", {}).get("text", ""))
     return finished, response._replace(text=text)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import shlex
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from ..core.settings import Reviewer
 from ..core.vocabulary import Confinement
 from ..text.messages import Refusal

@@ -11,9 +11,9 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
-from typing import NamedTuple
 
 from ..core.answers import Failure
+from ..core.records import NamedTuple
 from ..core.vocabulary import Cause, Program
 from ..secrets import key_file_paths
 from ..system import files, processes
@@ -21,8 +21,7 @@ from ..text.messages import say
 from ..workspace import bubblewrap, choice, codex_sandbox, copy_tools, privacy, probe, remedies
 from ..workspace.bubblewrap import Bubblewrap
 from ..workspace.scratch import scratch
-from ..workspace.terms import NoResult
-from ..workspace.tree import Tree, as_it_is
+from ..workspace.terms import NoResult, Tree, as_it_is
 from . import codex_flags
 from .interface import environment
 

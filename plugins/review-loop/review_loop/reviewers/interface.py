@@ -4,38 +4,40 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from .. import secrets
 from ..core.answers import Failure, Usage
+from ..core.records import NamedTuple
 from ..core.settings import Reviewer
 from ..core.vocabulary import Cause, Confinement, Program
 from ..git.command import outside_any_repository
 from ..secrets.masking import mask
 from ..system import files
-from ..system.processes import Finished, run
+from ..system.processes import Finished, run, version_in
 from ..text import schema
 from ..text.messages import say, section
 from ..text.safe import one_line
 from ..workspace.scratch import scratch
-from ..workspace.tree import Tree
+from ..workspace.terms import Tree
 from .signs import cause_of, reset_time
 
 
 class Request(NamedTuple):
-    reviewer: Reviewer
-    prompt: Callable[[str], str]  # Takes the folder in which the reviewer will find the code.
-    folder: str  # Holds the tree under review: the project itself, or a checkout of ours.
-    scratch: str  # A model may write there, so a call keeps its own files in another.
-    timeout: int
-    command: str
-    tell: Callable[[str], None]
-    tree: Tree | None = None  # For a driver that can work in a workspace.
-    images: tuple[str, ...] = ()  # Paths. A driver that takes no images leaves them out.
-    settings_at_start: Mapping[str, bytes] = {}  # Of each agent's file that the change edits.
+    """A round gives the first four fields, and each of its calls fills in the rest."""
+
+    folder: str  # This holds the tree under review: the project itself, or a checkout of ours.
+    scratch: str  # A model may write here. All calls share it, as its path may lead the prompt.
+    tree: Tree | None = None  # This is for a driver that can work in a workspace.
+    settings_at_start: Mapping[str, bytes] = {}  # Each is an agent's file that the change edits.
+    reviewer: Reviewer = Reviewer()
+    prompt: Callable[[str], str] = str  # It takes the folder in which the reviewer finds the code.
+    timeout: int = 0
+    command: str = ""
+    tell: Callable[[str], object] = str
+    images: tuple[str, ...] = ()  # These are paths. A driver that takes no images leaves them out.
 
 
 class Response(NamedTuple):
@@ -79,16 +81,13 @@ def unfit(program: Program, oldest: str) -> Failure | None:
     if not files.which(program):
         return Failure(Cause.NOT_INSTALLED, "", program)
     printed = inquire(program, "--version")
-    found = re.search(r"\d+\.\d+\.\d+", printed.out)
+    found = version_in(printed.out)
     if printed.code != 0 or not found:
         return failure(program, printed)
-    if _release(found[0]) < _release(oldest):
-        return Failure(Cause.TOO_OLD, say("release-needed", found=found[0], oldest=oldest), program)
+    if found < version_in(oldest):
+        detail = say("release-needed", found=".".join(map(str, found)), oldest=oldest)
+        return Failure(Cause.TOO_OLD, detail, program)
     return None
-
-
-def _release(version: str) -> list[int]:
-    return [int(number) for number in version.split(".")]
 
 
 def schema_section() -> str:

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..system import files
-from ..text.schema import STRING
-
-# Each matches strings first, so as to leave alone what is inside them.
-_COMMENT = rf"({STRING})|//[^\n]*|/\*[\s\S]*?\*/"
-_TRAILING_COMMA = rf"({STRING})|,(?=\s*[]}}])"
+from ..text.schema import plain_json
 
 
 def text_of(path: str) -> str:
@@ -22,9 +17,7 @@ def text_of(path: str) -> str:
 
 def parse(text: str) -> dict[str, Any]:
     """Raises ValueError unless the text is an object, or empty."""
-    for noise in (_COMMENT, _TRAILING_COMMA):
-        text = re.sub(noise, r"\1", text)
-    value = json.loads(text.strip() or "{}")
+    value = json.loads(plain_json(text).strip() or "{}")
     if not isinstance(value, dict):
         raise ValueError(type(value).__name__)
     return value

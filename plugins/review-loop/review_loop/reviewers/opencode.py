@@ -12,7 +12,7 @@ from ..text.messages import Refusal, say
 from ..workspace.scratch import Scratch, scratch
 from . import file_reader, opencode_setup
 from .interface import Request, Response, classified, executable, failure, unfit
-from .opencode_output import HopelessError, Listener
+from .opencode_output import Listener
 
 OLDEST = "1.18.3"
 # Without a title, it would send the prompt to a second model to think of one.
@@ -59,19 +59,19 @@ def _run(
 ) -> Failure | None:
     start = file_reader.empty_project(private.folder)
     variables = opencode_setup.prepare(private.folder, request)
-    try:
-        finished = processes.run(
-            ["/bin/sh", "-c", _EVENTS_TO_FILE, "sh", events_file, *_command_line(request)],
-            cwd=start,
-            env=variables,
-            timeout=request.timeout,
-            stdin=file_reader.prompt(request),
-            on_line=listener.hear_log,
-            marker=private.marker,
-        )
-        listener.catch_up()
-    except HopelessError as hopeless:
-        return hopeless.failure
+    finished = processes.run(
+        ["/bin/sh", "-c", _EVENTS_TO_FILE, "sh", events_file, *_command_line(request)],
+        cwd=start,
+        env=variables,
+        timeout=request.timeout,
+        stdin=file_reader.prompt(request),
+        on_line=listener.hear_log,
+        marker=private.marker,
+        until=lambda: listener.hopeless is not None,
+    )
+    listener.catch_up()
+    if listener.hopeless:
+        return listener.hopeless
     if finished.code == 0 and not listener.error:
         return None
     missing = re.search(r"Model not found: (\w[^/]*)/", listener.error)

@@ -14,13 +14,6 @@ from .interface import Request, classified, event, mapping, tell_of_tool, tokens
 _MOST_CUT_STREAMS = 3
 
 
-class HopelessError(Exception):
-    """Ends a run that OpenCode itself would keep up until the timeout."""
-
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
-
-
 class Listener:
     def __init__(self, request: Request, events: BinaryIO) -> None:
         self._request, self._events = request, events
@@ -30,6 +23,7 @@ class Listener:
         self.usage = Usage()
         self.error = ""  # What ended the run.
         self.retried = ""  # What failed last, if nothing has gone well since.
+        self.hopeless: Failure | None = None  # OpenCode would keep this up until the timeout.
         self.printed: list[str] = []  # What it said outside its log.
 
     def hear_log(self, line: str) -> None:
@@ -59,7 +53,7 @@ class Listener:
         failed = classified(Program.OPENCODE, self.retried)
         is_only_a_rate = re.search("(?i)rate.limit|many requests", self.retried)
         if failed.cause is Cause.QUOTA and not is_only_a_rate:
-            raise HopelessError(failed)
+            self.hopeless = failed
 
     def _hear_event(self, happened: dict[str, Any]) -> None:
         kind, part = happened.get("type"), mapping(happened.get("part"))
@@ -83,7 +77,7 @@ class Listener:
             return
         self._cut_streams += 1
         if self._cut_streams >= _MOST_CUT_STREAMS:
-            raise HopelessError(Failure(Cause.OUTAGE, say("stream-cut"), Program.OPENCODE))
+            self.hopeless = Failure(Cause.OUTAGE, say("stream-cut"), Program.OPENCODE)
 
     def _count(self, used: dict[str, Any]) -> None:
         cache, usage = used.get("cache"), self.usage

@@ -1,8 +1,9 @@
 """The calls that the open review round needs, each with its prompt."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Optional
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ..change import file_diffs, guidance, view
 from ..change.site import Site
@@ -13,6 +14,7 @@ from ..core.jobs import Job, Traits
 from ..core.ledger import Finding
 from ..core.loop import Loop
 from ..core.observations import Call, Dismissal, TestChange
+from ..core.records import NamedTuple
 from ..core.settings import Reviewer
 from ..core.trees import Skipped
 from ..core.vocabulary import (
@@ -26,7 +28,6 @@ from ..core.vocabulary import (
     Executor,
     RoundKind,
 )
-from ..git import trees
 from ..secrets.masking import mask_command
 from ..settings import lenses
 from . import prompts
@@ -38,6 +39,8 @@ class PlannedCall(NamedTuple):
     required: bool = True
     sees_pages: bool = False
     may_reuse: bool = True  # An answer from another loop will do.
+    known_ids: Collection[str] = ()  # The answer may rule on these findings and criteria.
+    images: tuple[str, ...] = ()
 
 
 class CallPlan:
@@ -53,11 +56,10 @@ class CallPlan:
         self._site = site
         self._loop = loop
         self._round = round = loop.rounds[-1]
-        with trees.blobs(site.git) as blobs:
-            self.change = file_diffs.since(site, blobs, loop, round.since, round.snapshot)
-            rules = guidance.rules(blobs, loop)
-            pasted = [diff.path for diff in self.change.diffs]
-            self._nextjs = guidance.in_nextjs_apps(blobs, round.snapshot.tree, pasted)
+        self.change = file_diffs.since(site, loop, round.since, round.snapshot)
+        rules = guidance.rules(site.git, loop)
+        pasted = [diff.path for diff in self.change.diffs]
+        self._nextjs = guidance.in_nextjs_apps(site.git, round.snapshot.tree, pasted)
         self.skipped = tuple({each.path: each for each in (*self.change.skipped, *hidden)}.values())
         self.dismissed = dismissed
         self._opening = prompts.reviewing(loop) + script_guide + prompts.request(loop, rules)
@@ -158,7 +160,7 @@ class CallPlan:
         place = (self._loop.id, self._round.number, self._round.snapshot.key)
         return self._call(lens, reviewer, self._opening, *place, lens, *question)
 
-    def _rereview(self, diff: Optional[str]) -> PlannedCall:
+    def _rereview(self, diff: str | None) -> PlannedCall:
         call = self._about_findings(REREVIEW, self._loop.settings.reviewer, self._round.reply, diff)
         body = prompts.rereview(self._loop, diff, self.dismissed)
         return self._planned(call, body, required=True, sees_pages=bool(self._previewed))
@@ -200,6 +202,6 @@ class CallPlan:
         body = prompts.refute(findings, self._diff_of({each.claim.file for each in findings}))
         return self._planned(call, body, required=False, sees_pages=False)
 
-    def _diff_of(self, files: set[Optional[str]]) -> str:
+    def _diff_of(self, files: set[str | None]) -> str:
         diff = "".join(each.text for each in self.change.diffs if each.path in files)
         return diff if len(diff) <= jobs.PART_SIZE else ""

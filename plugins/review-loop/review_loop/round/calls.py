@@ -16,7 +16,7 @@ from ..store.history import History
 from ..text.messages import say
 from . import pages
 from .call_plan import PlannedCall
-from .reviewer_call import Caller, Question, described
+from .reviewer_call import Caller, described
 
 _OUTSIDE_THE_BUDGET = (SECOND_LOOK, ledger.MERGE)
 
@@ -65,7 +65,7 @@ def make(
             return planned.prompt(folder) + seen
 
         call = planned.call._replace(key=_key(planned))
-        return caller.ask(Question(call, prompt, known_ids, tuple(images)))
+        return caller.ask(PlannedCall(call, prompt, known_ids=known_ids, images=tuple(images)))
 
     with ThreadPoolExecutor(loop.settings.parallel) as pool:
         for future in as_completed([pool.submit(ask, planned) for planned in chosen]):

@@ -12,19 +12,18 @@ from ..core.codec import digest
 from ..core.loop import Loop
 from ..core.observations import Call, Plan
 from ..core.vocabulary import PLAN_REVIEW, Status
-from ..git import trees
+from ..reviewers.interface import Request
 from ..text.messages import section
 from ..workspace.scratch import scratch
 from . import prompts
 from .call_plan import PlannedCall
 from .calls import make
-from .reviewer_call import Caller, Room
+from .reviewer_call import Caller
 
 
 def calls(site: Site, loop: Loop) -> list[Call]:
     plan = loop.seen(Plan)[-1]
-    with trees.blobs(site.git) as blobs:
-        rules = guidance.rules(blobs, loop)
+    rules = guidance.rules(site.git, loop)
     opening = section("plan-reviewing", block_on=loop.settings.block_on)
     opening += prompts.request(loop, rules)
     about_plans = [finding for finding in ledger.findings(loop) if finding.is_about_plan]
@@ -38,8 +37,8 @@ def calls(site: Site, loop: Loop) -> list[Call]:
         may_reuse=not about_plans,
     )
     with scratch(site.project.root) as private:
-        room = Room(site.project.root, private.folder)
-        caller = Caller(site, loop.settings, room, change_secrets.of(site, loop), _about_the_plan)
+        place = Request(site.project.root, private.folder)
+        caller = Caller(site, loop.settings, place, change_secrets.of(site, loop), _about_the_plan)
         return list(make(site, loop, caller, [planned]))
 
 

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ..change import ignore_rules, view
-from ..change.anchoring import Anchoring
+from ..change.anchoring import Anchoring, lines_of
 from ..change.change_secrets import Secrets
 from ..change.site import Site
-from ..core import agenda, blocking, checks, entry, ledger, merging, transitions
+from ..core import agenda, anchors, blocking, checks, entry, ledger, merging, transitions
 from ..core.answers import Failure
 from ..core.loop import Loop
-from ..core.observations import Call, Note, PageVisit
+from ..core.observations import Call, Dismissal, Note, PageVisit
 from ..core.vocabulary import CHANGE_LENS, Depth
 from ..reviewers import driver
+from ..store.history import History
 from ..store.record import Record
 from ..text.messages import say
 from ..workspace import workspaces
-from . import calls, dismissals, reading, rooms
+from . import calls, reading, reviewer_call
 from .call_plan import CallPlan, PlannedCall
 from .reviewer_call import Caller
 
@@ -30,18 +31,18 @@ class Review:
         loop = record.current()
         self._site = site
         self._record = record
-        room = rooms.prepare(site, loop, private)
+        place = reviewer_call.place_for_reviewers(site, loop, private)
         with ThreadPoolExecutor(1) as beside:
             # A driver takes a while to inspect its program, and remembers what it found.
-            beside.submit(driver(loop.settings.reviewer.program).obstacle, room.folder)
-            dismissed = dismissals.in_force(site, loop, [None, *loop.now.files])
+            beside.submit(driver(loop.settings.reviewer.program).obstacle, place.folder)
+            dismissed = _dismissals_in_force(site, loop, [None, *loop.now.files])
             hidden, guide = ignore_rules.hidden(site, loop), workspaces.script_guide(site, loop)
             self._plan = CallPlan(site, loop, hidden, dismissed, guide)
         self._made: list[PlannedCall] = []
-        anchoring = Anchoring(site, loop, self._plan.change.diffs, room.folder)
-        self._caller = Caller(site, loop.settings, room, secrets, anchoring.of)
+        anchoring = Anchoring(site, loop, self._plan.change.diffs, place.folder)
+        self._caller = Caller(site, loop.settings, place, secrets, anchoring.of)
         if self._plan.first:
-            record.keep_prompt(self._plan.first[0].prompt(room.folder))
+            record.keep_prompt(self._plan.first[0].prompt(place.folder))
 
     def read_the_change(self, wait_for_pages: Callable[[], PageVisit | None]) -> None:
         """The lenses or the re-review, and then any security call that the change lens asks for."""
@@ -87,11 +88,11 @@ class Review:
             self._call(planned)
             self._enter(planned)
 
-    def close(self) -> tuple[Failure | None, bool]:
-        """Records what was read. Returns a required call's failure, and whether any is unread."""
+    def close(self) -> Failure | None:
+        """Records what was read. Returns the first failure of a required call."""
         read, failure = reading.of(self._record.current(), self._made, self._plan.skipped)
         self._record.apply(lambda loop: transitions.observe(loop, [read]))
-        return failure, bool(read.gaps)
+        return failure
 
     def _call(
         self,
@@ -125,10 +126,26 @@ class Review:
         self._made += planned
 
         def entered(loop: Loop) -> Loop:
-            loop = transitions.enter(loop, self._answers(loop, planned), loop.rounds[-1].snapshot)
+            loop = transitions.enter(loop, self._answers(loop, planned))
             files = [finding.claim.file for finding in ledger.findings(loop)]
-            earlier = [*self._plan.dismissed, *dismissals.in_force(self._site, loop, files)]
+            earlier = [*self._plan.dismissed, *_dismissals_in_force(self._site, loop, files)]
             loop = transitions.observe(loop, entry.inherited(loop, dict.fromkeys(earlier)))
             return view.refreshed(self._site, loop, loop.now.snapshot)
 
         self._record.enter(entered)
+
+
+def _dismissals_in_force(site: Site, loop: Loop, files: Iterable[str | None]) -> list[Dismissal]:
+    """The dismissals of findings in these files whose code is still as the person saw it."""
+    history = History(site.project)
+    earlier = [each for file in dict.fromkeys(files) for each in history.dismissals(file)]
+    if not earlier:
+        return []
+    found = []
+    for dismissal in earlier:
+        if claim := dismissal.claim:
+            tree = loop.rounds[-1].snapshot.tree
+            lines = lines_of(site.git, tree, claim.file) if claim.file else None
+            if anchors.intact([claim], lines):
+                found.append(dismissal)
+    return found

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 from ..change.site import Site, Update
 from ..core.answers import Answer, Claim, Failure, Usage
+from ..core.loop import Loop
 from ..core.observations import Call
 from ..core.settings import Reviewer, Settings
-from ..core.vocabulary import Cause
+from ..core.vocabulary import AGENT_SETTINGS, Cause
+from ..git import trees
 from ..reviewers import answers, driver
 from ..reviewers.interface import Request, Response
 from ..secrets.masking import MASK, Secrets
 from ..text.messages import Refusal, say, section
 from ..text.safe import one_line
-from ..workspace.tree import Tree
+from ..workspace import workspaces
+from .call_plan import PlannedCall
 
 _FALL_BACK_ON = (
     Cause.QUOTA,
@@ -27,22 +30,6 @@ _FALL_BACK_ON = (
     Cause.INVALID,
 )
 _SAME_FOR_EVERY_CALL = (Cause.QUOTA, Cause.LOGGED_OUT, Cause.UNREACHABLE)
-
-
-class Room(NamedTuple):
-    """Where a round's reviewers work."""
-
-    folder: str  # It holds the tree under review.
-    scratch: str  # One for all calls: a program may put its path into the prompt, ahead of ours.
-    tree: Tree | None = None
-    settings_at_start: Mapping[str, bytes] = {}
-
-
-class Question(NamedTuple):
-    call: Call  # It has no answer yet.
-    prompt: Callable[[str], str]  # Takes the folder in which the reviewer finds the code.
-    known_ids: Collection[str]
-    images: tuple[str, ...] = ()
 
 
 def described(reviewer: Reviewer) -> str:
@@ -56,41 +43,41 @@ class Caller:
         self,
         site: Site,
         settings: Settings,
-        room: Room,
+        place: Request,
         secrets: Secrets,
         anchor: Callable[[Sequence[Claim]], list[Claim]],
     ) -> None:
         self._site = site
         self._settings = settings
-        self._room = room
+        self._place = place
         self._secrets = secrets
         self._anchor = anchor
         self._down: dict[Reviewer, Failure] = {}
 
-    def ask(self, question: Question) -> list[Call]:
+    def ask(self, planned: PlannedCall) -> list[Call]:
         """The call, and after it the fallback's if it came to that."""
-        label, reviewer = question.call.label, question.call.reviewer
+        label, reviewer = planned.call.label, planned.call.reviewer
         self._site.tell(Update.BEGIN, label, say("job-began"))
-        calls = [self._ask(question, reviewer)]
+        calls = [self._ask(planned, reviewer)]
         failure, fallback = calls[0].failure, self._settings.fallback
         if failure and failure.cause in _FALL_BACK_ON and fallback not in (None, reviewer):
             assert fallback
             told = say("falling-back", cause=failure.cause, reviewer=described(fallback))
             self._site.tell(Update.NEWS, label, told)
-            calls.append(self._ask(question, fallback)._replace(is_fallback=True))
+            calls.append(self._ask(planned, fallback)._replace(is_fallback=True))
         self._site.tell(Update.END, label, _outcome(calls[-1]))
         return calls
 
-    def _ask(self, question: Question, reviewer: Reviewer) -> Call:
+    def _ask(self, planned: PlannedCall, reviewer: Reviewer) -> Call:
         """An answer that cannot be used is asked for once more."""
         program = driver(reviewer.program)
-        call = question.call._replace(reviewer=program.as_asked(reviewer))
-        if failure := self._down.get(reviewer) or program.obstacle(self._room.folder):
+        call = planned.call._replace(reviewer=program.as_asked(reviewer))
+        if failure := self._down.get(reviewer) or program.obstacle(self._place.folder):
             return call._replace(failure=failure)
         began = time.monotonic()
         problem = ""
         for _ in range(2):
-            response = program.ask(self._request(question, reviewer, problem))
+            response = program.ask(self._request(planned, reviewer, problem))
             call = _charged(call, response, time.monotonic() - began)
             failure = response.failure
             if failure and failure.cause is Cause.INVALID:  # The program itself has checked it.
@@ -100,16 +87,16 @@ class Caller:
                 if failure.cause in _SAME_FOR_EVERY_CALL:
                     self._down[reviewer] = failure
                 break
-            call, problem = self._with_answer(call, response.text, question)
+            call, problem = self._with_answer(call, response.text, planned)
             if not problem:
                 break
             failure = Failure(Cause.INVALID, one_line(problem), reviewer.program)
         return call._replace(failure=None if call.answer else self._secrets.masked(failure))
 
-    def _with_answer(self, call: Call, text: str, question: Question) -> tuple[Call, str]:
+    def _with_answer(self, call: Call, text: str, planned: PlannedCall) -> tuple[Call, str]:
         """Also what was wrong with it, if that is worth a second try."""
         try:
-            answer = answers.parse(text, question.known_ids)
+            answer = answers.parse(text, planned.known_ids)
         except Refusal as error:
             return call, self._secrets.mask(str(error))
         claims = [each._replace(quote=self._secrets.unsealed(each.quote)) for each in answer.claims]
@@ -121,25 +108,21 @@ class Caller:
         prompt = self._secrets.sealed(prompt)
         return prompt + section("secrets-named") if MASK + "{" in prompt else prompt
 
-    def _request(self, question: Question, reviewer: Reviewer, problem: str) -> Request:
+    def _request(self, planned: PlannedCall, reviewer: Reviewer, problem: str) -> Request:
         def tell(text: str) -> None:
-            self._site.tell(Update.NOTE, question.call.label, self._secrets.mask(text))
+            self._site.tell(Update.NOTE, planned.call.label, self._secrets.mask(text))
 
         retry = ""
         if problem:
             tell(say("retrying", problem=problem))
             retry = section("retry", problem=problem)
-        return Request(
+        return self._place._replace(
             reviewer=reviewer,
-            prompt=lambda folder: self._sealed(question.prompt(folder)) + retry,
-            folder=self._room.folder,
-            scratch=self._room.scratch,
+            prompt=lambda folder: self._sealed(planned.prompt(folder)) + retry,
             timeout=self._settings.timeout,
             command=self._site.commands.get(reviewer.command, ""),
             tell=tell,
-            tree=self._room.tree,
-            images=question.images,
-            settings_at_start=self._room.settings_at_start,
+            images=planned.images,
         )
 
 
@@ -168,3 +151,30 @@ def _outcome(call: Call) -> str:
     if call.answer is None:
         return say("call-failed", cause=call.failure and call.failure.cause)
     return say("call-answered", count=len(call.answer.claims), seconds=round(call.usage.seconds))
+
+
+def place_for_reviewers(site: Site, loop: Loop, private: str) -> Request:
+    """`private` is an empty folder of ours, which lasts as long as the round."""
+    root, wanted = site.project.root, loop.now.snapshot.tree
+    scratch = os.path.join(private, "scratch")
+    os.mkdir(scratch)
+    settings = _settings_at_start(site, loop)
+    if not loop.scope.target:
+        return Request(root, scratch, workspaces.shown(site, wanted, live=wanted), settings)
+
+    folder = os.path.join(private, "tree")
+    trees.check_out(site.git, wanted, folder)
+    # A workspace writes out only what differs from the live folder, and the rest shows through.
+    # With the change's files counted as differing, an edit meanwhile cannot reach the reviewer.
+    tree = workspaces.shown(site, wanted, site.working_tree(loop).tree)
+    live = trees.with_files(site.git, tree.live, [(path, "", "") for path in loop.now.files])
+    return Request(folder, scratch, tree._replace(live=live), settings)
+
+
+def _settings_at_start(site: Site, loop: Loop) -> dict[str, bytes]:
+    """A change may not lift a rule that protects a file, or add one that blinds its reviewer."""
+    found = {}
+    for path in loop.now.files:
+        if path.partition("/")[0] in AGENT_SETTINGS and path.endswith(".json"):
+            found[path] = site.git.read(f"{loop.start.rules_tree}:{path}") or b""
+    return found

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from ..change import change_secrets, view
 from ..change.site import Site, Update
@@ -27,11 +26,6 @@ from .review import Review
 MAX_SCRIPT_WAVES = 3  # This tree, a script's own tree, and then the older ones.
 
 
-class RoundResult(NamedTuple):
-    failure: Failure | None = None
-    has_gaps: bool = False
-
-
 class Work:
     """Raises Halted if interrupted. What had finished by then is in the record."""
 
@@ -40,11 +34,11 @@ class Work:
         self._record = record
         self._secrets = change_secrets.of(site, record.current())
 
-    def whole_round(self) -> RoundResult:
+    def whole_round(self) -> Failure | None:
         with workspaces.sharing(self._site) as self._site:
             return self._steps()
 
-    def _steps(self) -> RoundResult:
+    def _steps(self) -> Failure | None:
         self._record.apply(transitions.begin_round)
         checker = Checks(self._site, self._record, self._secrets)
         if checker.run(Timing.FIRST):
@@ -69,7 +63,7 @@ class Work:
                     self._run_scripts(checker)
                     review.try_to_refute()
                     self._run_scripts(checker)
-                result = RoundResult(*review.close()) if review else RoundResult()
+                failure = review.close() if review else None
             if is_second_try or not self._a_check_moved_the_tree():
                 break
             # Nobody knew that check for a formatter. Next time it goes first.
@@ -80,7 +74,7 @@ class Work:
             self._refresh()  # The review took minutes, and a result belongs to one tree.
             checker.run(Timing.FINAL)
         checker.run_controls()  # The probes have waited for the last blocker and the last check.
-        return result
+        return failure
 
     def _observe(self, observations: Iterable[Observation]) -> Loop:
         seen = list(observations)

@@ -68,13 +68,13 @@ def stand_in_files(root: str, git: Git, live: str, wanted: str) -> dict[str, byt
     """What a model's command gets in place of the key files, on the tree `wanted`."""
     contents = _contents(root)
     if live != wanted:
-        from ..git import changes, trees
+        from ..git import changes
 
         for entry in changes.entries(git, Snapshot(live), Snapshot(wanted)):
             if entry.path in contents or _surely_holds_secrets(entry.path):
                 contents.pop(entry.path, None)
                 if entry.mode.startswith("100"):
-                    contents[entry.path] = trees.read(git, wanted, entry.path) or b""
+                    contents[entry.path] = git.read(f"{wanted}:{entry.path}") or b""
     return dict(_stand_ins(tuple(contents.items())))
 
 

@@ -92,10 +92,10 @@ class Secrets:
         return result
 
     def masked_loop(self, loop: Loop) -> Loop:
-        fields = []
+        fields: list[Any] = []
         for name, value in zip(loop._fields, loop):
             fields.append(self.masked(value) if name in _PROSE_OF_A_LOOP else value)
-        return Loop._make(fields)
+        return Loop(*fields)
 
     def sealed(self, code: str) -> str:
         """Code in which each secret is named, so that a reader can tell what it does."""

@@ -39,8 +39,8 @@ _REFERENCE = r"\$\{\w+\}|^\$[A-Z_]+$|^\$\(.*\)$"
 
 
 def credentials_in(value: str) -> list[str]:
-    if ":" not in value and "=" not in value and " " not in value:
-        return []
+    if not any(sign in value.lower() for sign in ("://", "=", "basic ", "bearer ")):
+        return []  # Most hooks are spared compiling the pattern.
     return ["".join(groups) for groups in re.findall(_CREDENTIAL, value)]
 
 

@@ -18,7 +18,6 @@ from ..core.vocabulary import (
     Program,
     Source,
 )
-from ..git import trees
 from ..git.command import Git, names
 from ..git.project import Project
 from ..system import files
@@ -44,7 +43,7 @@ def layer_on_disk(project: Project) -> Layer:
 
 
 def layer_in_tree(git: Git, tree: str) -> Layer:
-    return parsing.parse(trees.read(git, tree, SETTINGS) or b"", SETTINGS, is_project=True)
+    return parsing.parse(git.read(f"{tree}:{SETTINGS}") or b"", SETTINGS, is_project=True)
 
 
 def layer_for_existing_work(
@@ -54,7 +53,7 @@ def layer_for_existing_work(
 
     The file on disk counts only if it is plainly the person's: git ignores it, or they accepted it.
     """
-    committed = trees.read(git, tree, SETTINGS)
+    committed = git.read(f"{tree}:{SETTINGS}")
     path, local = settings_file.read(project)
     if local is None or local.split() == (committed or b"").split():
         return layer_in_tree(git, tree), []
@@ -131,7 +130,7 @@ def with_guidance(setup: Setup, project: Project, git: Git, tree: str, local_too
     """The project's lenses, and those rules that git ignores and so no snapshot holds."""
     found = {}
     for path in names(git("ls-tree", "-z", "--name-only", tree, LENSES + "/")):
-        found[path] = trees.read(git, tree, path) or b""
+        found[path] = git.read(f"{tree}:{path}") or b""
     on_disk = [name for name in (LENSES, *RULES_FILES) if os.path.exists(project.path(name))]
     if local_too and on_disk:
         for path in names(git("ls-files", "-z", "-o", "-i", "--exclude-standard", "--", *on_disk)):

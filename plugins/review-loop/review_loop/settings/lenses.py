@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from ..core.settings import Lens
 from ..core.vocabulary import CHANGE_LENS, REFUTE, REREVIEW, When
-from ..store import state
+from ..store import state_file
 from ..text.messages import DATA, Refusal, data
 
 _FIELDS = {"when", "paths", "name", "description"}
@@ -16,7 +16,7 @@ _FIELDS = {"when", "paths", "name", "description"}
 def parse(file: str, text: str) -> Lens:
     name = file.rpartition("/")[2].removesuffix(".md")
     text = "\n".join(text.splitlines())
-    fields, body = state.split(text)
+    fields, body = state_file.split(text)
     when = fields.get("when", When.ALWAYS)
     if name in (REREVIEW, REFUTE) or (name == CHANGE_LENS and when != When.ALWAYS):
         raise Refusal("lens-reserved", file=file)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 
-from ..core.tuples import NamedTuple
+from ..core.records import NamedTuple
 from ..text import schema
 from ..text.messages import Refusal
 from ..text.safe import one_line

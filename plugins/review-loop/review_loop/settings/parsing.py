@@ -35,7 +35,7 @@ _LOOPBACK_URL = r"https?://(localhost|127\.0\.0\.1|\[::1\])(:(?P<port>\d{1,5}))?
 def parse(data: bytes, file: str, is_project: bool) -> Layer:
     if len(data) > MAX_BYTES:
         raise Refusal("settings-too-large", file=file)
-    text = _plain_json(decode_saved(data).replace("\r\n", "\n").replace("\r", "\n"))
+    text = schema.plain_json(decode_saved(data).replace("\r\n", "\n").replace("\r", "\n"))
     if schema.too_deep(text):
         raise Refusal("settings-too-deep", file=file)
 
@@ -59,20 +59,6 @@ def parse(data: bytes, file: str, is_project: bool) -> Layer:
     for problem in _problems(layer, is_project):
         raise Refusal("settings-problem", file=file, place=problem.place, problem=problem.text)
     return layer
-
-
-def _plain_json(text: str) -> str:
-    """Comments and trailing commas become spaces, so an error keeps its line and column."""
-
-    def blank(found: re.Match[str]) -> str:
-        if found[0].startswith('"'):
-            return found[0]
-        return re.sub(r"[^\n]", " ", found[0])
-
-    if not text:
-        return text
-    text = re.sub(schema.STRING + r"|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|\xa0", blank, text)
-    return re.sub(schema.STRING + r"|,(?=\s*[]}])", blank, text)
 
 
 def _problems(layer: Layer, is_project: bool) -> Iterator[Problem]:

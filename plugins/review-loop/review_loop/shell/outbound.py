@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from . import programs, syntax
 from .syntax import Pipeline, Words
 
@@ -106,4 +105,4 @@ def _forces(word: str) -> bool:
 
 
 def _has_letter(word: str, letter: str) -> bool:
-    return bool(re.fullmatch(r"-[uqvfdn]+", word)) and letter in word
+    return word.startswith("-") and letter in word and not word[1:].strip("uqvfdn")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from .tokens import MAX_DEPTH, Token, tokens
 
 Words = tuple[str, ...]

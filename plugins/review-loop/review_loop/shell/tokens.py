@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+
+from ..core.records import NamedTuple
 
 # Stands for a substitution in a word, since Bash reformats those when it reports a command.
 SUBSTITUTION = "$()"

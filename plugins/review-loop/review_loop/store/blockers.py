@@ -7,11 +7,12 @@ one returns with its code, and another loop that holds a dismissed one has to le
 import json
 import os
 from contextlib import suppress
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from ..core.codec import decode, encode
 from ..core.marks import Mark
 from ..core.observations import Observation, Sighting
+from ..core.records import NamedTuple
 from ..core.vocabulary import Status
 from ..git.project import Project
 from ..system import files

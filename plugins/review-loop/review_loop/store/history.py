@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from .. import secrets
 from ..core.codec import decode, digest, encode
-from ..core.loop import FORMAT, Loop
+from ..core.loop import FORMAT, Loop, Subject
 from ..core.observations import Call, CheckRun, Dismissal, Observation, Ruling, Sighting
 from ..git.project import Project, timestamp
 from ..system import files
@@ -80,21 +80,20 @@ class History:
     def get(self, id: str) -> Loop | None:
         return next(self._loops("id = ?", [id], 1), None)
 
-    def latest(self, series: str | None = None, branch: str | None = None) -> Loop | None:
-        """Of this worktree. The series of a loop that an author worked in is empty."""
+    def latest(self, subject: Subject | None = None, branch: str | None = None) -> Loop | None:
+        return next(self.recent(1, subject, branch), None)
+
+    def recent(
+        self, most: int, subject: Subject | None = None, branch: str | None = None
+    ) -> Iterator[Loop]:
+        """Of this worktree, newest first. The column `series` holds the subject."""
         wanted = {"worktree": digest(self._project.root)}
-        if series is not None:
-            wanted["series"] = series
+        if subject is not None:
+            wanted["series"] = str(subject)
         if branch is not None:
             wanted["branch"] = digest(branch)
         where = " AND ".join(f"{column} = ?" for column in wanted)
-        return next(self._loops(where, list(wanted.values()), 1), None)
-
-    def recent(self, subject: str, most: int) -> Iterator[Loop]:
-        """Of this worktree, newest first."""
-        return self._loops(
-            "worktree = ? AND series = ?", [digest(self._project.root), subject], most
-        )
+        return self._loops(where, list(wanted.values()), most)
 
     def newest(self, most: int = -1) -> Iterator[Loop]:
         return self._loops("1", [], most)
@@ -180,16 +179,16 @@ class History:
         """Puts the rows that can still be read into a new file, and keeps the old one beside it."""
         from . import history_salvage
 
-        found = history_salvage.read(files.read(self.path) or b"")
+        loops, events = history_salvage.read(files.read(self.path) or b"")
+        lost = history_salvage.losses(loops, events)
         # A loop's record holds its dismissals too, so either of the two brings them back.
-        events = list(found.events)
-        for loop in filter(None, (stored.load(row[-1]) for row in found.loops)):
+        for loop in filter(None, (stored.load(row[-1]) for row in loops)):
             events += [_event_row(loop.id, *event) for event in _events(loop)]
         draft = self.path + ".new"
         files.remove(draft)
         with closing(sqlite3.connect(draft, isolation_level=None)) as db:
             _add_missing_tables(db)
-            _write(db, found.loops, events)
+            _write(db, loops, events)
 
         kept = f"{self.path}.{timestamp().replace(':', '')}-{os.urandom(2).hex()}.damaged"
         if os.path.exists(self.path + "-journal"):
@@ -197,8 +196,8 @@ class History:
         files.write(kept, os.fsdecode(files.read(self.path) or b""), 0o600)
         os.replace(draft, self.path)
         dismissals = len({row[0] for row in events if row[2] == "dismissal"})
-        counts = {"loops": len(found.loops), "dismissals": dismissals}
-        said = say("history-salvaged", **counts, lost=found.losses(), path=kept)
+        counts = {"loops": len(loops), "dismissals": dismissals}
+        said = say("history-salvaged", **counts, lost=lost, path=kept)
         files.append(self._project.store(_LOSSES), said + "\n")
         self._project.log("history_set_aside", file=os.path.basename(kept))
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ..core.codec import digest
 from ..text.messages import say
@@ -21,18 +20,8 @@ _LOOP_COLUMNS, _EVENT_COLUMNS = 5, 8
 Row = tuple[str, ...]
 
 
-class Salvage(NamedTuple):
-    loops: list[Row]
-    events: list[Row]
-
-    def losses(self) -> str:
-        """A loop is known to be lost where only its events are left."""
-        lost = {row[1] for row in self.events} - {row[0] for row in self.loops} - {""}
-        return say("history-lost-loops", ids=some(sorted(lost))) if lost else say("history-lost")
-
-
-def read(data: bytes) -> Salvage:
-    """In the order in which they were written. Of two rows of one loop, the later counts."""
+def read(data: bytes) -> tuple[list[Row], list[Row]]:
+    """The loops and the events, oldest first. Of two rows of one loop, the later counts."""
     loops: dict[str, Row] = {}
     events = []
     for _, row in sorted(_rows(data)):
@@ -41,7 +30,13 @@ def read(data: bytes) -> Salvage:
             loops[row[0]] = row
         elif len(row) == _EVENT_COLUMNS and row[0] == digest(*row[1:5]):
             events.append(row)
-    return Salvage(list(loops.values()), events)
+    return list(loops.values()), events
+
+
+def losses(loops: list[Row], events: list[Row]) -> str:
+    """A loop is known to be lost where only its events are left."""
+    lost = {row[1] for row in events} - {row[0] for row in loops} - {""}
+    return say("history-lost-loops", ids=some(sorted(lost))) if lost else say("history-lost")
 
 
 def _rows(data: bytes) -> Iterator[tuple[int, Row]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import selectors
 import shlex
 import signal
@@ -12,8 +13,8 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from . import files
 
 # Set for what a model runs: our hooks are inert under it. It is no setting, and has no other use.
@@ -159,3 +160,9 @@ def _end_marked(mark: bytes) -> None:
                 elif not environment and os.path.exists(f"/proc/{name}/exe"):
                     starting.append(name)  # In the middle of an exec, it has none to show.
         candidates = starting
+
+
+def version_in(printed: str) -> tuple[int, ...]:
+    """The release that a program names when it is asked for one. Empty if it names none."""
+    found = re.search(r"\d+\.\d+(?:\.\d+)?", printed)
+    return tuple(map(int, found[0].split("."))) if found else ()

@@ -1,4 +1,6 @@
-"""Checks a value against the part of JSON Schema that our published schemas use."""
+"""Reads JSON as people write it, and checks it against the part of JSON Schema that we use."""
+
+from __future__ import annotations
 
 import json
 import re
@@ -6,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, Union
 
-from ..core.tuples import NamedTuple
+from ..core.records import NamedTuple
 from .messages import data, say
 from .safe import one_line
 
@@ -102,3 +104,17 @@ def _problems_of_object(value: dict[str, Any], schema: Any, path: Path) -> Itera
     for key in schema.get("required", ()):
         if key not in value:
             yield Problem(path, say("missing-key", name=key))
+
+
+def plain_json(text: str) -> str:
+    """Comments and trailing commas become spaces, so an error keeps its line and column."""
+
+    def blank(found: re.Match[str]) -> str:
+        if found[0].startswith('"'):
+            return found[0]
+        return re.sub(r"[^\n]", " ", found[0])
+
+    if not text:
+        return text
+    text = re.sub(STRING + r"|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|\xa0", blank, text)
+    return re.sub(STRING + r"|,(?=\s*[]}])", blank, text)

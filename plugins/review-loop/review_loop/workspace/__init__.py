@@ -2,8 +2,7 @@
 
 from .builds import Builds, run
 from .choice import choose
-from .terms import Backend, Command, NoResult, Provisions, Service
-from .tree import Tree
+from .terms import Backend, Command, NoResult, Provisions, Service, Tree
 
 __all__ = [
     "Backend",

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import shutil
 import time
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from ..system import files
 from . import cloning, mirror, programs, staging
 from .layers import Layers
 from .mirror import Mount, Shown
 from .scratch import Scratch
-from .tree import Tree
+from .terms import Tree
 
 SHARED = "shared"  # The part of the scratch folder that the sandbox can read and write,
 INSIDE = "/.review-loop"  # and where it finds it.
@@ -137,7 +136,7 @@ def _isolation(access: Access) -> list[str]:
 def _user_namespace() -> list[str]:
     """In one, root could no longer read other users' files. So root goes without, if it can."""
     with open("/proc/self/status", "rb") as status:
-        capabilities = re.findall(rb"CapEff:\s*(\w+)", status.read())[0]
+        capabilities = status.read().partition(b"CapEff:")[2].split()[0]
     if os.geteuid() == 0 and int(capabilities, 16) & _CAP_SYS_ADMIN:
         return []
     return ["--unshare-user"]

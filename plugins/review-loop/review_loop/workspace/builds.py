@@ -15,8 +15,7 @@ from ..text.safe import one_line
 from . import choice, launch
 from .copy import Copy
 from .overlay import Overlay
-from .terms import Command, NoResult, Provisions
-from .tree import Tree
+from .terms import Command, NoResult, Provisions, Tree
 
 PREPARE_SECONDS = 30 * 60
 

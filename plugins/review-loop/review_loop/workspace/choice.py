@@ -12,14 +12,13 @@ from ..system import files
 from ..system.processes import Finished
 from ..text.messages import say
 from ..text.safe import one_line
-from . import probe, remedies, sandboxing
+from . import codex_sandbox, probe, remedies
 from .bubblewrap import Bubblewrap
 from .copy import Copy
 from .layers import Layers
 from .overlay import Overlay
 from .scratch import scratch
-from .terms import Backend, Choice, Command, NoResult, Provisions
-from .tree import Tree, as_it_is
+from .terms import Backend, Choice, Command, NoResult, Provisions, Tree, as_it_is
 
 VARIABLE = "REVIEW_LOOP_WORKSPACE"
 _MOUNTS = "/proc/self/mountinfo"
@@ -94,7 +93,7 @@ def _bubblewraps() -> Iterator[Bubblewrap]:
     system = files.which("bwrap")
     if system:
         yield Bubblewrap(system)
-    if bundled := sandboxing.bundled_bubblewrap():
+    if bundled := codex_sandbox.bundled_bubblewrap():
         yield Bubblewrap(bundled)
     if system:
         yield Bubblewrap(system, has_overlays=False)

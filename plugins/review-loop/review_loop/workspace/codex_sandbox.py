@@ -1,4 +1,4 @@
-"""The settings of Codex's sandbox."""
+"""Codex's sandbox: its settings, and what a workspace borrows from it."""
 
 from __future__ import annotations
 
@@ -8,10 +8,14 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from glob import escape, glob
 
-from ..secrets.masking import is_secret
-from ..system import files
+from ..secrets.masking import is_secret, without_secrets
+from ..system import files, processes
 from ..text.messages import say
+from . import launch
+from .terms import NoResult
 
 _PROFILE = "review-loop"
 _DROPPED_BY_CODEX = ("KEY", "SECRET", "TOKEN")
@@ -21,6 +25,14 @@ ONLY_SCRATCH = (
     "sandbox_workspace_write.exclude_tmpdir_env_var=false",
     "sandbox_workspace_write.network_access=false",
     "sandbox_workspace_write.writable_roots=[]",
+)
+
+
+# From the folder above the one that holds `codex`: npm's nested and flat layouts, and an archive.
+_RESOURCES = (
+    "node_modules/@openai/codex-linux-*/vendor/*/codex-resources",
+    "../codex-linux-*/vendor/*/codex-resources",
+    "codex-resources",
 )
 
 
@@ -53,10 +65,6 @@ def deniable(paths: Sequence[str], version: tuple[int, ...]) -> list[str]:
     plain = [path for path in paths if path not in folders]
     plain.sort(key=lambda path: os.path.basename(path) != "auth.json")  # Codex's own login first.
     return folders + plain[:1]
-
-
-def version_in(printed: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", printed)[:3]))
 
 
 def profile(writable: Sequence[str], hidden: Sequence[str], network: bool = False) -> list[str]:
@@ -107,3 +115,56 @@ def _own_dotenv() -> dict[str, str]:
     """Codex adds this file's variables to its environment."""
     text = os.fsdecode(files.read(os.path.join(home(), ".env")) or b"")
     return dict(re.findall(r"(?m)^[ \t]*(?:export +)?([\w.]+) *=(.*)", text))
+
+
+def bundled_bubblewrap() -> str:
+    """Codex for Linux ships one that has overlays."""
+    codex = files.which("codex")
+    if not codex:
+        return ""
+    package = os.path.dirname(os.path.dirname(os.path.realpath(codex)))
+    for pattern in _RESOURCES:
+        for path in glob(f"{escape(package)}/{pattern}/bwrap"):
+            return os.path.realpath(path)
+    return ""
+
+
+def confined(
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    writable: Sequence[str],
+    hidden: Sequence[str],
+    home: str,
+    network: bool,
+) -> tuple[list[str], dict[str, str]]:
+    """The command line and environment that run `argv` in Codex's sandbox, with just `env`.
+
+    Codex gets the new folder `home`, so that no setting of the person's can loosen the sandbox.
+    """
+    codex = files.which("codex")
+    if not codex:
+        raise NoResult(say("workspace-needs-codex"))
+    os.mkdir(home)
+    hidden = deniable(hidden, _version(codex))
+    flags = as_flags(profile(writable, hidden, network))
+    # Codex itself runs unconfined, so nothing of `env` may act on it, as NODE_OPTIONS would. A
+    # file carries the variables, since a check's secrets must not show among a process's arguments.
+    variables = os.path.join(writable[0], "variables")
+    files.write(variables, f"export {shlex.join(launch.assignments(_exportable(env)))}\n", 0o600)
+    exact = ["/usr/bin/env", "-i", "/bin/sh", "-c", '. "$0" && : >"$0" && exec "$@"', variables]
+    own = {**without_secrets(os.environ), "CODEX_HOME": home, "TMPDIR": env["TMPDIR"]}
+    guard = [] if network else unless_networked()
+    return [codex, "sandbox", *flags, "--", *guard, *exact, *argv], own
+
+
+def _exportable(env: Mapping[str, str]) -> dict[str, str]:
+    """A shell stops at a name that is no identifier, or that it holds read-only."""
+    read_only = ("SHELLOPTS", "BASHOPTS", "BASH_VERSINFO", "UID", "EUID", "PPID")
+    names = [name for name in env if name.isascii() and name.isidentifier()]
+    return {name: env[name] for name in names if name not in read_only}
+
+
+@cache
+def _version(codex: str) -> tuple[int, ...]:
+    printed = processes.run([codex, "--version"], cwd="/", env=os.environ, timeout=30)
+    return processes.version_in(printed.out)

@@ -15,13 +15,12 @@ from ..system import files
 from ..system.processes import Finished
 from ..text.messages import say
 from ..text.safe import one_line
-from . import cloning, copy_tools, installs, launch, privacy, relinking, staging
+from . import cloning, codex_sandbox, copy_tools, installs, launch, privacy, relinking, staging
 from .checkpoint import Checkpoint
 from .programs.rewrite import rewrite
 from .relinking import Relocation
 from .scratch import scratch
-from .terms import Command, NoResult, Service
-from .tree import Tree
+from .terms import Command, NoResult, Service, Tree
 
 _loopback = threading.Lock()  # All copies share the machine's ports.
 
@@ -98,8 +97,6 @@ class Copy:
     def _confined(
         self, argv: list[str], env: dict[str, str], command: Command, shared: str, home: str
     ) -> tuple[list[str], dict[str, str]]:
-        from . import sandboxing  # The reviewers import this package.
-
         writable = [shared, self._writable]
         if command.keep:
             writable.append(os.path.realpath(command.keep))
@@ -109,4 +106,4 @@ class Copy:
         elif not command.trusted:
             originals = (os.path.join(self._root, path) for path in self.tree.replaced)
             hidden += [os.path.realpath(path) for path in originals if os.path.isfile(path)]
-        return sandboxing.confined(argv, env, writable, hidden, home, network=command.trusted)
+        return codex_sandbox.confined(argv, env, writable, hidden, home, network=command.trusted)

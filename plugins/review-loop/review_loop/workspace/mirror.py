@@ -11,9 +11,8 @@ import os
 import re
 import stat
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from ..core.vocabulary import Word
+from ..core.records import NamedTuple, Word
 
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp")
 _SANDBOX_OWN = ("/proc", "/dev", "/sys")

@@ -11,8 +11,7 @@ from . import bubblewrap, launch, privacy
 from .bubblewrap import Access, Bubblewrap
 from .layers import Layers
 from .scratch import scratch
-from .terms import Command, Service
-from .tree import Tree
+from .terms import Command, Service, Tree
 
 _DATABASE_SOCKET = (
     rb"(?m) (/.*(?:\.s\.PGSQL\.\d+|(?:mysql|maria|redis|valkey|mongo)[^/\n]*\.sock))$"

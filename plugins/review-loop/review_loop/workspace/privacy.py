@@ -7,8 +7,8 @@ import os
 from ..git.command import outside_any_repository
 from ..secrets.masking import without_secrets
 from ..system import files
-from .terms import Command
-from .tree import Tree
+from . import codex_sandbox
+from .terms import Command, Tree
 
 _IN_HOME = """.ssh .gnupg .aws .azure .kube .oci .netrc .git-credentials .pgpass .my.cnf .pypirc
     .npmrc .vault-token .password-store .docker/config.json .cargo/credentials .gem/credentials
@@ -48,13 +48,11 @@ def _for_a_model() -> dict[str, str]:
 
 def hidden(tree: Tree) -> list[str]:
     """Returns the real paths that a model's command may not read, unless one holds the project."""
-    from . import sandboxing  # The reviewers import this package.
-
     home = os.path.expanduser("~")
     config = os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config")
     paths = [os.path.join(home, name) for name in _IN_HOME]
     paths += [os.path.join(config, name) for name in _IN_CONFIG]
-    paths += [*sandboxing.logins(), *tree.private, *_applications(f"{home}/{_APPLICATIONS}")]
+    paths += [*_logins(), *tree.private, *_applications(f"{home}/{_APPLICATIONS}")]
     if runtime := os.environ.get("XDG_RUNTIME_DIR"):
         paths.append(os.path.join(runtime, "containers/auth.json"))
     stores: list[str] = []
@@ -73,3 +71,21 @@ def _applications(folder: str) -> list[str]:
         os.path.join(folder, name) for name in files.listed(folder) if name not in _BUILD_TOOLS
     ]
     return [path for path in paths if not any(files.is_inside(entry, path) for entry in on_path)]
+
+
+def _logins() -> list[str]:
+    """The files in which the agents keep their tokens."""
+    home = os.path.expanduser("~")
+    claude = os.environ.get("CLAUDE_CONFIG_DIR") or f"{home}/.claude"
+    return [
+        f"{codex_sandbox.home()}/auth.json",
+        f"{codex_sandbox.home()}/.credentials.json",
+        f"{codex_sandbox.home()}/.env",
+        f"{codex_sandbox.home()}/shell_snapshots",
+        f"{claude}/.credentials.json",
+        f"{claude}/settings.json",
+        f"{home}/.claude.json",
+        f"{home}/.copilot/config.json",
+        f"{home}/.config/github-copilot",
+        f"{home}/.local/share/opencode/auth.json",
+    ]

@@ -8,8 +8,8 @@ import shlex
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from ..system.processes import Finished
 from ..text.messages import say
 from . import programs

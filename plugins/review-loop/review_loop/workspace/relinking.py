@@ -8,8 +8,8 @@ import shutil
 import stat
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from ..git.command import Git
 from ..system import files
 

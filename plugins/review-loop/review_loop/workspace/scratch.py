@@ -7,8 +7,8 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
+from ..core.records import NamedTuple
 from ..system import files, processes
 from . import programs
 from .programs.sweep import sweep

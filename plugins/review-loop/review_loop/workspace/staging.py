@@ -4,24 +4,16 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import NamedTuple
 
+from ..git.changes import Entry
 from ..git.command import Git, finish, listing, names
 from ..system import files
 from ..text.messages import say
 from ..text.safe import one_line
-from .terms import NoResult
-from .tree import Tree
+from .terms import NoResult, Tree
 
 SECOND = 10**9
 _ABSENT, _FOLDER, _SUBMODULE = "000000", "040000", "160000"
-
-
-class _Entry(NamedTuple):
-    path: str
-    live_mode: str
-    wanted_mode: str
-    wanted_id: str
 
 
 def stage(tree: Tree, folder: str, time_ns: int) -> None:
@@ -30,15 +22,15 @@ def stage(tree: Tree, folder: str, time_ns: int) -> None:
     prune = {str(folder) for path in tree.left_out for folder in Path(path).parents} - {"."}
     written = []
     for entry in _differences(tree):
-        if entry.wanted_mode == _FOLDER:
+        if entry.mode == _FOLDER:
             continue
-        if entry.live_mode == _FOLDER and entry.wanted_mode == _ABSENT:
+        if entry.old_mode == _FOLDER and entry.mode == _ABSENT:
             prune.add(entry.path)
-        elif entry.wanted_mode == _SUBMODULE:
+        elif entry.mode == _SUBMODULE:
             _require_unused_submodule(tree.root, entry)
         else:
             remove.append(entry.path)
-            if entry.wanted_mode != _ABSENT:
+            if entry.mode != _ABSENT:
                 written.append(entry)
     laid = os.path.join(folder, "files")
     os.makedirs(laid)
@@ -62,7 +54,7 @@ def stage(tree: Tree, folder: str, time_ns: int) -> None:
             _date(str(staged), os.path.join(tree.root, path), time_ns)
 
 
-def _differences(tree: Tree) -> list[_Entry]:
+def _differences(tree: Tree) -> list[Entry]:
     if tree.wanted == tree.live:
         return []
     flags = ("-r", "-t", "-z", "--no-renames", "--ignore-submodules=none")
@@ -72,15 +64,15 @@ def _differences(tree: Tree) -> list[_Entry]:
         # A tree from a stranger can hold names that git itself would never check out.
         if {"", ".", "..", ".git"} & set(path.lower().split("/")):
             raise NoResult(say("workspace-unsafe-path", path=one_line(path)))
-        live_mode, wanted_mode, _, wanted_id, _ = header.lstrip(":").split()
-        entries.append(_Entry(path, live_mode, wanted_mode, wanted_id))
+        live_mode, wanted_mode, live_id, wanted_id, _ = header.lstrip(":").split()
+        entries.append(Entry(path, live_id, wanted_id, live_mode, wanted_mode))
     return entries
 
 
-def _require_unused_submodule(root: str, entry: _Entry) -> None:
+def _require_unused_submodule(root: str, entry: Entry) -> None:
     """Its files are in neither tree, so we can show them only as they are."""
     is_checked_out = os.path.lexists(os.path.join(root, entry.path, ".git"))
-    if is_checked_out or entry.live_mode != _SUBMODULE:
+    if is_checked_out or entry.old_mode != _SUBMODULE:
         raise NoResult(say("workspace-submodule", path=one_line(entry.path)))
 
 
@@ -91,9 +83,9 @@ def _with_wanted_attributes(git: Git, wanted: str, empty_folder: str) -> Git:
     return Git(empty_folder, {**git.env, **places}, git.settings)
 
 
-def _check_out(git: Git, entries: list[_Entry], folder: str) -> None:
+def _check_out(git: Git, entries: list[Entry], folder: str) -> None:
     """Git writes the files, so that line endings and smudge filters apply as in a checkout."""
-    lines = [f"{entry.wanted_mode} {entry.wanted_id}\t{entry.path}" for entry in entries]
+    lines = [f"{entry.mode} {entry.blob}\t{entry.path}" for entry in entries]
     git("update-index", "-z", "--index-info", stdin=listing(lines))
     paths = listing([entry.path for entry in entries])
     with git.started("checkout-index", "-z", "--stdin", f"--prefix={folder}/") as process:

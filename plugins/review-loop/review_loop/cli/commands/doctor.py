@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ... import workspace
 from ...change.site import Site
 from ...core.loop import Loop, Task
+from ...core.records import NamedTuple, Word
 from ...core.settings import Check, Reviewer, Setup
 from ...core.trees import Scope, Snapshot
-from ...core.vocabulary import DEFAULT_HOST, MANIFEST, Executor, HostName, Program, Word
+from ...core.vocabulary import DEFAULT_HOST, MANIFEST, Executor, HostName, Program
 from ...git.command import Git
 from ...git.project import Project
 from ...hosts import host_named
@@ -26,7 +25,7 @@ from ...settings import configure
 from ...settings.options import Options
 from ...store import release
 from ...store.history import History
-from ...system import files
+from ...system import files, processes
 from ...text.messages import Refusal, say
 from ...text.safe import one_line, some
 from ...workspace import Backend, workspaces
@@ -100,7 +99,7 @@ def _git(project: Project) -> Diagnosis:
     if not files.which("git"):
         return Diagnosis("git", Health.FAULT, say("no-git"))
     version = Git(project.root).text("version").split()[2]
-    release_number = tuple(map(int, re.findall(r"\d+", version)[:2]))
+    release_number = processes.version_in(version)
     if release_number < OLDEST_GIT:
         return Diagnosis("git", Health.FAULT, say("doctor-old-git", version=version))
     if release_number < OLDEST_GIT_THAT_MERGES_TREES:

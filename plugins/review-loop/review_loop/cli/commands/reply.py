@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ... import secrets
-from ...core import blocking, ledger, replies, rounds
+from ...core import blocking, ledger, rounds
 from ...core.loop import Loop
 from ...core.vocabulary import Status
 from ...loop.record import decisions, lookup
@@ -18,8 +18,8 @@ def run(invocation: Invocation) -> Printed:
     text = secrets.known(project).mask(clean(text).strip())
     if not text:
         raise Refusal("reply-needs-text")
-    if len(text) > replies.MAX_CHARACTERS:
-        raise Refusal("reply-too-long", most=replies.MAX_CHARACTERS)
+    if len(text) > rounds.MAX_REPLY:
+        raise Refusal("reply-too-long", most=rounds.MAX_REPLY)
 
     store, loop = lookup.find(project, given.get("id"), name.rstrip(":,"))
     if loop.session.by_hand and not invocation.host:
@@ -30,7 +30,7 @@ def run(invocation: Invocation) -> Printed:
         loop = store.load() or loop
         today = lookup.as_of_today(store, loop)
         item = _open_item(today, name.rstrip(":,"))
-        decisions.decide(store, loop, replies.from_person(loop, item, text, say("the-person")))
+        decisions.decide(store, loop, rounds.reply_from_person(loop, item, text, say("the-person")))
     store.log("replied", item=item)
     return Printed(say("replied", item=item, next=_when_it_is_heard(today, item)))
 

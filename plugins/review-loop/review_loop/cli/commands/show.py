@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from ... import report
+from ...core import carried
 from ...core.loop import Loop
 from ...loop.record import decisions, lookup
 from ...report import document
@@ -17,7 +16,7 @@ from ..main import Invocation, Printed
 def run(invocation: Invocation) -> Printed:
     project, given = invocation.project, invocation.given
     word = "".join(given.words)
-    names_a_finding = bool(re.fullmatch(r"(?i)rev-?[0-9]+", word))
+    names_a_finding = word.lower().startswith("rev") and bool(carried.id_named(word))
     store, loop = lookup.find(project, given.get("id") or ("" if names_a_finding else word), word)
     if not loop.ending and loop.root == project.root and not store.is_running():
         loop = store.refreshed(loop)  # One that has ended is shown as it was then.

@@ -15,8 +15,8 @@ from ...loop.record.store import Store
 from ...report import last_message
 from ...report.blocks import Block, Heading, Text
 from ...settings import switch
-from ...store import state, state_file
-from ...store.state import State
+from ...store import state_file
+from ...store.state_file import State
 from ...text.messages import Refusal, say
 from ...text.safe import clean, one_line
 from .. import output
@@ -80,7 +80,7 @@ def _live_state(project: Project) -> State | None:
     if text is None:
         return None
     try:
-        live = state.parse(text)
+        live = state_file.parse(text)
     except Refusal as error:
         raise Refusal("state-unusable", problem=error, path=STATE) from error
     has_record = bool(Store(project, live.review_id).load())

@@ -17,7 +17,7 @@ from ...core.vocabulary import Situation
 from ...git import changes, reflog, trees
 from ...git.changes import Entry
 from ...git.command import Git
-from ...hosts.interface import Activity
+from ...hosts import Activity
 from ..record.store import Store
 
 WORK_GOES_ON = (Situation.BUSY, Situation.BACKGROUND)

@@ -12,12 +12,11 @@ from ...core import carried, plans, transitions
 from ...core.loop import Loop, Session
 from ...core.trees import Start
 from ...core.vocabulary import Due, Situation
-from ...git import objects, reflog, roots
-from ...git.project import Project, instant
-from ...hosts import host_named
-from ...hosts.interface import Activity, Event
+from ...git import objects, reflog
+from ...git.project import Project, instant, locate, require_not_ignored
+from ...hosts import Activity, Event, host_named
 from ...settings import switch
-from ...store import state, state_file
+from ...store import state_file
 from ...system import files
 from ...text import replies
 from ...text.messages import say
@@ -37,12 +36,12 @@ def begin(project: Project, event: Event, session: Session) -> tuple[str, str]:
     with project.lock():
         turns.forget(project, session.id)
         if (text := state_file.read(project.root)) is not None:
-            live = state.parse(text)
+            live = state_file.parse(text)
             if not make_way(project, live, session, prompt):
                 is_own = live.session_id == session.id  # The prompt is then an instruction.
                 return "", "" if is_own else say("automatic-taken", id=live.review_id)
         arming.check_place(project, session)
-        roots.require_not_ignored(project, home)
+        require_not_ignored(project, home)
         store, loop = new_loop(project, prompt, session)
         if waiting := unread.in_change(store, loop):
             owed = not is_question and not all(edit.was_tried for edit in waiting)
@@ -68,7 +67,9 @@ def new_loop(
     return store, transitions.note_tree_at_prompt(loop, reflog.stashes(project))
 
 
-def make_way(project: Project, live: state.State, session: Session, prompt: str | None) -> bool:
+def make_way(
+    project: Project, live: state_file.State, session: Session, prompt: str | None
+) -> bool:
     """Ends the live loop for a new one, unless it is to go on. No prompt is a typed start."""
     store = Store(project, live.review_id)
     loop = store.load()
@@ -140,7 +141,7 @@ def resume_turn(project: Project, event: Event) -> bool:
         activity = host_named(event.host).activity(event.transcript, earlier.task.listening_since)
         if not (activity and activity.last_at):
             return False
-    project = roots.locate(earlier.root)
+    project = locate(earlier.root)
     with project.lock():
         if state_file.read(project.root) is not None:
             return False

@@ -15,7 +15,7 @@ from ...core.trees import Start
 from ...git import heads
 from ...git.project import Project
 from ...settings import switch
-from ...store import state, stored
+from ...store import state_file, stored
 from ...system import files
 from ..record.store import Store
 
@@ -28,7 +28,7 @@ def note(store: Store, loop: Loop, start: Start) -> None:
         with suppress(FileNotFoundError):
             if time.time() - os.path.getmtime(project.store("turns", session)) > KEPT_SECONDS:
                 forget(project, session)
-    if state.is_session_id(loop.session.id):
+    if state_file.is_session_id(loop.session.id):
         outline = transitions.outline(loop, start)
         files.write(project.store("turns", loop.session.id), stored.dump(outline), 0o600)
 
@@ -44,11 +44,11 @@ def note_stop(store: Store, loop: Loop) -> None:
 
 
 def noted(project: Project, session: str) -> Loop | None:
-    if not state.is_session_id(session):
+    if not state_file.is_session_id(session):
         return None
     return stored.load(files.read(project.store("turns", session)) or b"")
 
 
 def forget(project: Project, session: str) -> None:
-    if state.is_session_id(session):
+    if state_file.is_session_id(session):
         files.remove(project.store("turns", session))

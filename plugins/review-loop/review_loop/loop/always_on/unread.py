@@ -7,18 +7,19 @@ another branch or in a stash, sleeps until they are.
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from ...change import view
 from ...core import coverage, rounds
 from ...core.codec import decode, digest, encode
 from ...core.loop import Loop
+from ...core.records import NamedTuple
 from ...core.trees import Snapshot
 from ...core.vocabulary import Situation
 from ...git import trees
 from ...git.changes import Entry
+from ...git.command import Git
 from ...git.project import Project
-from ...git.trees import Blobs
 from ...settings import switch
 from ...system import files
 from ..record.store import Store
@@ -59,13 +60,10 @@ def _save(project: Project, edits: Sequence[Edit], requests: Sequence[str]) -> N
 
 def add(project: Project, loop: Loop, entries: Iterable[Entry], was_tried: bool = False) -> None:
     edits, requests = load(project)
-    for entry in entries:
-        if entry.blob != entry.old_blob and not entry.aside:
-            blobs, mode = (
-                (entry.old_blob, entry.blob),
-                entry.old_mode if entry.old_blob else entry.mode,
-            )
-            edits.append(Edit(entry.path, *blobs, mode, len(requests), was_tried, was_tried))
+    for path, before, after, old_mode, mode, aside in entries:
+        if before != after and not aside:
+            mode = old_mode if before else mode
+            edits.append(Edit(path, before, after, mode, len(requests), was_tried, was_tried))
     request = "\n\n".join([loop.task.text, *loop.task.instructions])[-MAX_REQUEST:]
     _save(project, edits, [*requests, request])
 
@@ -77,22 +75,22 @@ def clear(project: Project) -> list[str]:
     return list(dict.fromkeys(edit.path for edit in edits))
 
 
-def _undone(blobs: Blobs, edit: Edit, now: Optional[bytes]) -> Optional[bytes]:
+def _undone(git: Git, edit: Edit, now: Optional[bytes]) -> Optional[bytes]:
     """None stands for no file."""
-    before, after = blobs.read(edit.before), blobs.read(edit.after)
+    before, after = git.read(edit.before), git.read(edit.after)
     if now == after:
         return before
     if now is None or after is None:
         return now
-    from ...core import hunks
+    from ...core import marks
 
-    text = hunks.undone(before or b"", after, now)
+    text = marks.undone(before or b"", after, now)
     return None if before is None and not text.strip() else text
 
 
-def _is_in(blobs: Blobs, edit: Edit, snapshot: Snapshot) -> bool:
-    now = blobs.read(f"{snapshot.tree}:{edit.path}")
-    return _undone(blobs, edit, now) != now
+def _is_in(git: Git, edit: Edit, snapshot: Snapshot) -> bool:
+    now = git.read(f"{snapshot.tree}:{edit.path}")
+    return _undone(git, edit, now) != now
 
 
 def undo(store: Store, tree: str) -> tuple[str, list[str]]:
@@ -103,17 +101,16 @@ def undo(store: Store, tree: str) -> tuple[str, list[str]]:
     texts: dict[str, Optional[bytes]] = {}
     replaced = {}
     asked = set()
-    with trees.blobs(store.git) as blobs:
-        for edit in reversed(edits):
-            now = texts[edit.path] if edit.path in texts else blobs.read(f"{tree}:{edit.path}")
-            text = texts[edit.path] = _undone(blobs, edit, now)
-            if text == now:
-                continue
-            blob = edit.before
-            if text is not None and text != blobs.read(edit.before):
-                blob = store.git("hash-object", "-w", "--stdin", stdin=text).decode().strip()
-            replaced[edit.path] = (edit.path, edit.mode, "" if text is None else blob)
-            asked.add(edit.request)
+    for edit in reversed(edits):
+        now = texts[edit.path] if edit.path in texts else store.git.read(f"{tree}:{edit.path}")
+        text = texts[edit.path] = _undone(store.git, edit, now)
+        if text == now:
+            continue
+        blob = edit.before
+        if text is not None and text != store.git.read(edit.before):
+            blob = store.git.store(text)
+        replaced[edit.path] = (edit.path, edit.mode, "" if text is None else blob)
+        asked.add(edit.request)
     if replaced:
         tree = trees.with_files(store.git, tree, replaced.values())
     return tree, [requests[position] for position in sorted(asked)]
@@ -125,9 +122,8 @@ def in_change(store: Store, loop: Loop) -> list[Edit]:
     edits = [edit for edit in load(store.project)[0] if edit.path in changed]
     if not edits:
         return []
-    with trees.blobs(store.git) as blobs:
-        here = [edit for edit in edits if _is_in(blobs, edit, loop.now.snapshot)]
-        return [edit for edit in here if not _is_in(blobs, edit, loop.scope.base)]
+    here = [edit for edit in edits if _is_in(store.git, edit, loop.now.snapshot)]
+    return [edit for edit in here if not _is_in(store.git, edit, loop.scope.base)]
 
 
 def name_once(store: Store, loop: Loop) -> list[str]:

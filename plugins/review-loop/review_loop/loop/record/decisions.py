@@ -14,7 +14,6 @@ from ...core.loop import Loop
 from ...core.observations import CheckRun, Dismissal, Observation, Reply
 from ...core.settings import Check
 from ...core.vocabulary import OWN_FOLDER, STATE, Executor, Inert, Outcome, Situation
-from ...git import trees
 from ...git.project import Project
 from ...report import headline
 from ...settings import trust
@@ -121,8 +120,7 @@ def of_finding(store: Store, loop: Loop, finding: Finding, why: str) -> Dismissa
     """It is about the code that the person has before them, which may have been edited since."""
     claim = finding.claim
     if claim.file and not finding.is_about_plan:
-        with trees.blobs(store.git) as blobs:
-            lines = lines_of(blobs, loop.now.snapshot.tree, claim.file)
+        lines = lines_of(store.git, loop.now.snapshot.tree, claim.file)
         if lines is not None:
             claim = anchors.as_it_stands(claim, lines)
     return Dismissal(finding.id, why, claim)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from ...change import shown, view
-from ...core import anchors, blocking, carried, evidence, ledger, marks, replies, transitions
+from ...core import anchors, blocking, carried, evidence, ledger, marks, rounds, transitions
 from ...core.answers import Claim
 from ...core.ledger import Finding
 from ...core.loop import Loop
@@ -27,10 +27,9 @@ from ...core.observations import (
     Sighting,
 )
 from ...core.vocabulary import Situation, Status
-from ...git import heads, trees
-from ...git.command import Git, GitError, names
+from ...git import heads
+from ...git.command import MAX_FILE_BYTES, Git, GitError, names
 from ...git.project import Project
-from ...git.trees import Blobs
 from ...store import blockers
 from ...store.blockers import Blocker
 from ...store.history import History
@@ -44,8 +43,8 @@ MAX_SEARCHED_FILES = 200
 Read = Callable[[str], bytes]  # Gives a file of one version of the project. A missing one is empty.
 
 
-def _reader(blobs: Blobs, tree: str) -> Read:
-    return cache(lambda path: blobs.read(f"{tree}:{path}") or b"")
+def _reader(git: Git, tree: str) -> Read:
+    return cache(lambda path: git.read(f"{tree}:{path}") or b"")
 
 
 def remembered(project: Project) -> list[Blocker]:
@@ -129,16 +128,15 @@ def _keep_open(
 ) -> None:
     if finding.is_about_plan or not (finding.claim.file and finding.claim.quote.strip()):
         return  # Nothing could tell where it applies, so it stays with its loop.
-    with trees.blobs(git) as blobs:
-        placed = known or _first_marks(blobs, loop, finding)
-        placed += _marks_after_edits(blobs, loop, finding.claim, placed)
+    placed = known or _first_marks(git, loop, finding)
+    placed += _marks_after_edits(git, loop, finding.claim, placed)
     report = finding.sightings[0]._replace(claim=finding.claim, round=0, serial=0)
     history = tuple(_history_of(loop, finding))
     origin = carried.origin(loop, finding.id)
     blockers.save(project, Blocker(origin, loop.id, report, history, placed))
 
 
-def _first_marks(blobs: Blobs, loop: Loop, finding: Finding) -> tuple[marks.Mark, ...]:
+def _first_marks(git: Git, loop: Loop, finding: Finding) -> tuple[marks.Mark, ...]:
     """Its own line if the change wrote that, and otherwise the nearest that the change did write.
 
     A mark on old code would apply on every branch, with the cause of the defect or without.
@@ -146,8 +144,8 @@ def _first_marks(blobs: Blobs, loop: Loop, finding: Finding) -> tuple[marks.Mark
     report = finding.sightings[0]
     claim, path = report.claim, report.claim.file or ""
     reviewed = {round.snapshot.key: round.snapshot.tree for round in loop.rounds}
-    read = _reader(blobs, reviewed.get(report.about, loop.now.snapshot.tree))
-    read_base = _reader(blobs, loop.scope.base.tree)
+    read = _reader(git, reviewed.get(report.about, loop.now.snapshot.tree))
+    read_base = _reader(git, loop.scope.base.tree)
     lines, quoted = marks.squeezed(read(path)), marks.squeezed(claim.quote.encode(errors="replace"))
     if not any(lines) and not claim.anchor.deleted:  # Its snapshot has been pruned.
         return (marks.at(path, [max(quoted, key=len)], 0),)
@@ -162,20 +160,20 @@ def _first_marks(blobs: Blobs, loop: Loop, finding: Finding) -> tuple[marks.Mark
 
 
 def _marks_after_edits(
-    blobs: Blobs, loop: Loop, claim: Claim, known: Sequence[marks.Mark]
+    git: Git, loop: Loop, claim: Claim, known: Sequence[marks.Mark]
 ) -> tuple[marks.Mark, ...]:
     """A fix that failed, or that nobody reviewed, may have rewritten the marked line."""
-    read = _reader(blobs, loop.now.snapshot.tree)
+    read = _reader(git, loop.now.snapshot.tree)
     if loop.ending is Situation.HEAD_MOVED or _find(known, read, loop.now.files):
         return ()
     earlier = [loop.scope.base, *(round.snapshot for round in loop.rounds)]
     for snapshot in reversed(earlier):
-        read_then = _reader(blobs, snapshot.tree)
+        read_then = _reader(git, snapshot.tree)
         if found := _find(known, read_then, [claim.file or ""]):
             _, path, index = found
             lines = marks.squeezed(read(path))
             successor = marks.successor(marks.squeezed(read_then(path)), index, lines)
-            before = marks.squeezed(_reader(blobs, loop.scope.base.tree)(path))
+            before = marks.squeezed(_reader(git, loop.scope.base.tree)(path))
             mark = successor is not None and marks.of_new_code(path, lines, successor, before)
             return (mark,) if mark else ()
     return ()
@@ -189,7 +187,7 @@ def _history_of(loop: Loop, finding: Finding) -> Iterator[Observation]:
     yield from (run for run in loop.seen(ScriptRun) if run.script in named)
     yield from (each for each in loop.seen(Hearing) if each.finding == finding.id)
     for reply in finding.replies:
-        yield reply._replace(round=0 if reply in replies.unheard(loop) else -1)
+        yield reply._replace(round=0 if reply in rounds.unheard_replies(loop) else -1)
     for ruling, _ in finding.rulings[-1:]:
         if ruling.status is Status.OPEN:
             yield ruling._replace(round=0)
@@ -249,12 +247,12 @@ def _is_back_unfixed(claim: Claim, read: Read) -> bool:
     return bool(anchors.intact([claim], shown.lines(claim.file or "", read(claim.file or ""))))
 
 
-def _merged(git: Git, blobs: Blobs, candidates: list[Blocker]) -> set[str]:
+def _merged(git: Git, candidates: list[Blocker]) -> set[str]:
     """The origins of those that the remote's default branch has."""
     default = heads.default_branch(git) if candidates else ""
     if not default.startswith("origin/"):
         return set()
-    read = _reader(blobs, default)
+    read = _reader(git, default)
     return {blocker.origin for blocker in candidates if _find(blocker.marks, read, ())}
 
 
@@ -274,10 +272,9 @@ def recall(store: Store, loop: Loop) -> Loop:
             loop = transitions.observe(loop, [mark._replace(is_asked_for=True)])
 
     new = [b for b in known if b.origin not in held and b.status is not Status.DISMISSED]
-    with trees.blobs(store.git) as blobs:
-        here = _in_tree(store.git, new, _reader(blobs, loop.now.snapshot.tree), loop.now.files)
-        edited = _edited_away(loop, new, here, _reader(blobs, loop.scope.base.tree))
-        merged = _merged(store.git, blobs, here + edited)
+    here = _in_tree(store.git, new, _reader(store.git, loop.now.snapshot.tree), loop.now.files)
+    edited = _edited_away(loop, new, here, _reader(store.git, loop.scope.base.tree))
+    merged = _merged(store.git, here + edited)
     for blocker in here + [each for each in edited if each.origin not in merged]:
         loop = _take_over(store.project, loop, blocker, blocker.origin in merged)
     if len(loop.observations) == seen:
@@ -321,15 +318,14 @@ def carried_by(project: Project, commit: str) -> list[Blocker]:
     if not known:
         return []
     git = Git(project.root)
-    with trees.blobs(git) as blobs:
-        read = _reader(blobs, commit) if commit else partial(_on_disk, project)
-        here = _in_tree(git, known, read)
-        merged = _merged(git, blobs, here)
+    read = _reader(git, commit) if commit else partial(_on_disk, project)
+    here = _in_tree(git, known, read)
+    merged = _merged(git, here)
     return [blocker for blocker in here if blocker.origin not in merged]
 
 
 def _on_disk(project: Project, path: str) -> bytes:
-    return files.read(project.path(path), trees.MAX_FILE_BYTES) or b""
+    return files.read(project.path(path), MAX_FILE_BYTES) or b""
 
 
 # Ids.

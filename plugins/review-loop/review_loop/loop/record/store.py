@@ -12,11 +12,11 @@ from ...core.codec import digest
 from ...core.loop import Loop
 from ...core.trees import Snapshot
 from ...core.vocabulary import LOG
-from ...git import objects
+from ...git import changes, objects
 from ...git.command import Git
 from ...git.project import Project
 from ...store import stored
-from ...store.state import checked_id
+from ...store.state_file import checked_id
 from ...system import files
 from ...text.messages import Refusal
 
@@ -61,6 +61,13 @@ class Store:
     def save(self, loop: Loop) -> Loop:
         files.write(self.path("loop.json"), stored.dump(loop), 0o600)
         return loop
+
+    def snapshot(self, loop: Loop) -> Snapshot:
+        """The working tree. Git is also asked what differs in it, and that answer is remembered."""
+        now = self.site.working_tree(loop)
+        self.git.read(now.tree, 0)  # This starts the process that reads files.
+        changes.entries(self.git, loop.scope.base, now)
+        return now
 
     def refreshed(self, loop: Loop, now: Snapshot | None = None) -> Loop:
         """The loop with the tree as it is now, and its base carried over whatever git has done."""

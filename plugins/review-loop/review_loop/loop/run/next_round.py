@@ -12,7 +12,7 @@ from ...core.loop import Loop
 from ...core.machine import Move, Rule, Stop
 from ...core.vocabulary import Phase, Situation
 from ...hosts import host_named
-from ...store import state, state_file
+from ...store import state_file
 from ...text.messages import Refusal
 from ..record import end
 from ..record.store import Store
@@ -68,7 +68,7 @@ def _decide(store: Store, loop: Loop) -> tuple[Loop, Loop, Rule]:
     """The loop with today's tree and task, the same after the table's move, and the rule."""
     if not host_named(loop.session.host).STATE_IS_EXPOSED:
         loop = instructions.with_task_of(
-            loop, state.parse(state_file.read(store.project.root) or "")
+            loop, state_file.parse(state_file.read(store.project.root) or "")
         )
     carried = rebasing.followed(store.site, loop)
     loop = view.refreshed(store.site, carried or loop)

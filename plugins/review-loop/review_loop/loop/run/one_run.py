@@ -6,10 +6,9 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from ...change import view
-from ...core import blocking, coverage, ledger, machine, plans, replies, rounds, transitions
+from ...core import blocking, coverage, ledger, machine, rounds, transitions
 from ...core.loop import Loop
 from ...core.machine import Move, Stop
 from ...core.observations import ANY_CONTENT, ByProduct
@@ -47,7 +46,7 @@ def of_plan(prepared: Prepared, text: str) -> Loop:
         with progress.shown_on(sys.stderr) as tell:
             planning.review(store, store.site._replace(tell=tell), text)
 
-    return _one_run(prepared, partial(_with_plan, text=text), work)
+    return _one_run(prepared, _with_plan, work)
 
 
 def _one_run(
@@ -74,14 +73,13 @@ def _one_run(
         os.close(lock)
 
 
-def _with_plan(store: Store, today: Loop, earlier: Loop | None, text: str) -> Loop:
-    """The plan stands where a tree would, and the working tree is what it is judged against."""
+def _with_plan(store: Store, today: Loop, earlier: Loop | None) -> Loop:
+    """The plan's file is all that is under review, and it is judged against the working tree."""
     loop = transitions.carry_on(today, earlier) if earlier else today
-    tree = store.site.working_tree(loop).tree
+    tree = view.as_base(Snapshot(store.site.working_tree(loop).tree))
     # A dismissal of a finding about a plan has no code to lapse with.
     intact = tuple(claim.anchor.code for claim in ledger.claims_to_watch(loop))
-    now = View(Snapshot(tree, key=plans.key_of(text)), (loop.subject.name,), intact=intact)
-    return transitions.see(loop, loop.root, now)
+    return transitions.see(loop, loop.root, View(tree, (loop.subject.name,), intact=intact))
 
 
 def _open_round(store: Store, today: Loop, earlier: Loop | None) -> Loop:
@@ -98,7 +96,7 @@ def _open_round(store: Store, today: Loop, earlier: Loop | None) -> Loop:
     loop = memory.recall(store, view.refreshed(store.site, loop, here))
     if not loop.now.files and not blocking.ids(loop):
         return loop
-    if replies.unheard(loop) and loop.rounds:
+    if rounds.unheard_replies(loop) and loop.rounds:
         loop = transitions.owe(loop, loop.bounds.due or Due.NEXT)
     moved, rule = machine.decide(loop, Stop())
     return moved if rule.move in (Move.REVIEW, Move.CHECK) else loop

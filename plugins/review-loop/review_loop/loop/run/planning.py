@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 from ... import report
 from ...change.site import Site
 from ...core import blocking, plans, transitions
 from ...core.loop import Loop
 from ...core.observations import Plan
-from ...core.trees import Snapshot
 from ...core.vocabulary import Status
+from ...hosts import Action, HookReply
 from ...report import handoff, last_message
 from ...round import plan_review
 from ...store.history import History
@@ -21,11 +20,6 @@ from ..record.store import Store
 
 MAX_PLAN_BYTES = 256 * 1024
 MAX_FINDINGS_TEXT = 8000  # Hosts cut a hook's reason at 10,000 characters.
-
-
-class Reviewed(NamedTuple):
-    sent_back: str = ""  # For the author. Empty lets the plan through.
-    to_person: str = ""
 
 
 def checked(text: str) -> str:
@@ -39,16 +33,15 @@ def review(store: Store, site: Site, text: str, by_message: bool = False) -> Loo
     plan = Plan(plans.key_of(checked(text)), text, by_message)
     loop = store.apply(lambda loop: transitions.observe(loop, [plan]))
     calls = plan_review.calls(site, loop)
-    on = Snapshot(loop.now.snapshot.tree, key=plan.about)
-    loop = store.apply(lambda loop: transitions.enter(transitions.observe(loop, calls), calls, on))
+    loop = store.apply(lambda loop: transitions.enter(transitions.observe(loop, calls), calls))
     store.log("plan", failure=calls[-1].failure.cause if calls and calls[-1].failure else None)
     return loop
 
 
-def before_approval(store: Store, text: str, by_message: bool) -> Reviewed:
+def before_approval(store: Store, text: str, by_message: bool) -> HookReply:
     lock = files.try_lock(store.runner_lock)
     if lock is None:
-        return Reviewed()  # A second install has the same plan in hand.
+        return HookReply()  # A second install has the same plan in hand.
     try:
         loop = review(store, store.site, text, by_message)
     finally:
@@ -62,6 +55,10 @@ def before_approval(store: Store, text: str, by_message: bool) -> Reviewed:
     data = report.build(loop)
     still_open = [f for f in data["findings"] if f["about_plan"] and f["status"] is Status.OPEN]
     if not goes_back:
-        return Reviewed(to_person=last_message.of_plan(data, still_open))
+        told = last_message.of_plan(data, still_open)
+        if by_message:
+            told += "\n" + say("plan-answer-to-approve")
+        return HookReply(to_person=told)
     shown = "\n\n".join(handoff.plan_findings(still_open, MAX_FINDINGS_TEXT))
-    return Reviewed(say("plan-sent-back", findings=shown, ids=", ".join(sorted(grave))))
+    reason = say("plan-sent-back", findings=shown, ids=", ".join(sorted(grave)))
+    return HookReply(Action.BLOCK if by_message else Action.DENY_TOOL, reason)

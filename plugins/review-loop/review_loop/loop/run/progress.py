@@ -7,14 +7,14 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 from ...change.site import Tell, Update
 from ...report.terminal import paint, wants_colour, wrapped
 from ...secrets.masking import mask
-from ...system import processes
+from ...system import files, processes
 from ...system.files import width_of
 from ...text.messages import say
 from ...text.safe import no_workflow_commands, one_line
@@ -25,18 +25,8 @@ MAX_PIPED = 6000
 STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class ProgressLine(NamedTuple):
-    step: Update
-    job: str
-    text: str
-
-
-def news(text: str) -> ProgressLine:
-    return ProgressLine(Update.NEWS, "", text)
-
-
 @contextmanager
-def told_to(receive: Callable[[ProgressLine], None]) -> Iterator[Tell]:
+def told_to(receive: Tell) -> Iterator[Tell]:
     """All of a round's work happens inside this. A signal halts it, and raises KeyboardInterrupt.
 
     The signal itself raises nothing, so that every thread can record what has been paid for.
@@ -49,7 +39,7 @@ def told_to(receive: Callable[[ProgressLine], None]) -> Iterator[Tell]:
 
     def tell(step: Update, job: str, text: str) -> None:
         most = 160 if step is Update.NOTE else 1000
-        receive(ProgressLine(step, one_line(job, 60), one_line(mask(text, os.environ), most)))
+        receive(step, one_line(job, 60), one_line(mask(text, os.environ), most))
 
     before = {number: signal.signal(number, halt) for number in STOPPING_SIGNALS}
     try:
@@ -67,22 +57,14 @@ def shown_on(stream: TextIO) -> Iterator[Tell]:
         yield tell
 
 
-class Tail:
-    """Reads events from the file that another process is writing."""
-
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self._at = 0
-
-    def news(self) -> Iterator[ProgressLine]:
-        with suppress(FileNotFoundError), open(self._path, "rb") as file:
-            file.seek(self._at)
-            lines, line_feed, _unfinished = file.read().rpartition(b"\n")
-            self._at += len(lines + line_feed)
-            for line in lines.splitlines():
-                with suppress(ValueError):
-                    step, job, text = json.loads(line)
-                    yield ProgressLine(Update(step), job, text)
+def replay(path: str, start: int, tell: Tell) -> int:
+    """Tells the lines that the worker has written from byte `start` on. Returns where they end."""
+    lines, line_feed, _unfinished = (files.read(path) or b"")[start:].rpartition(b"\n")
+    for line in lines.splitlines():
+        with suppress(ValueError):
+            step, job, text = json.loads(line)
+            tell(Update(step), job, text)
+    return start + len(lines + line_feed)
 
 
 class Display:
@@ -99,18 +81,18 @@ class Display:
         if stream.isatty() and os.environ.get("TERM") != "dumb":
             threading.Thread(target=self._keep_time, daemon=True).start()
 
-    def show(self, event: ProgressLine) -> None:
+    def show(self, step: Update, job: str, text: str) -> None:
         with self._lock:
-            if event.step is Update.BEGIN:
-                self._running[event.job] = time.monotonic()
-            elif event.step is Update.END:
-                self._running.pop(event.job, None)
-            if event.text:
-                self._print(event)
+            if step is Update.BEGIN:
+                self._running[job] = time.monotonic()
+            elif step is Update.END:
+                self._running.pop(job, None)
+            if text:
+                self._print(step, job, text)
 
-    def _print(self, event: ProgressLine) -> None:
-        line = no_workflow_commands(f"[{event.job}] {event.text}" if event.job else event.text)
-        is_chatter = event.step is Update.NOTE
+    def _print(self, step: Update, job: str, text: str) -> None:
+        line = no_workflow_commands(f"[{job}] {text}" if job else text)
+        is_chatter = step is Update.NOTE
         most = MAX_CHATTER if is_chatter else MAX_PIPED
         if self._stream.isatty() or self._written + len(line) < most:
             self._written += len(line) + 1

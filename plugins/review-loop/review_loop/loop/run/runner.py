@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TextIO
 
+from ...change.site import Update
 from ...core import rounds, transitions
 from ...core.answers import Failure
 from ...core.loop import Loop
@@ -54,14 +55,13 @@ def is_confined(loop: Loop) -> bool:
 
 
 def _fail_in_sandbox(store: Store, loop: Loop) -> Loop:
-    from ...round.work import RoundResult
     from . import worker
 
     if not (loop.rounds and rounds.wants_running(loop)):
         raise Refusal("host-sandbox-on", runner=loop.session.runner)
     try:
         store.apply(transitions.begin_round)
-        return worker.close(store, RoundResult(Failure(Cause.HOST_SANDBOX)))
+        return worker.close(store, Failure(Cause.HOST_SANDBOX))
     except OSError:  # Opened in a subfolder, it cannot write at the root either.
         return loop
 
@@ -76,12 +76,11 @@ def follow(
     store: Store, display: progress.Display, goes_on: Callable[[], bool] = lambda: True
 ) -> bool:
     """Whether the worker has finished."""
-    tail = progress.Tail(store.path(PROGRESS))
+    shown = 0
     with closing(display):
         while True:
             running = store.is_running()
-            for event in tail.news():
-                display.show(event)
+            shown = progress.replay(store.path(PROGRESS), shown, display.show)
             if not (running and goes_on()):
                 return not running
             time.sleep(0.03)
@@ -109,7 +108,7 @@ def _start_and_follow(store: Store, stream: TextIO, leave_at: float) -> None:
         ours = _start_worker(store, attempts)
         display = progress.Display(stream)
         if not ours and store.is_running():
-            display.show(progress.news(say("attached")))
+            display.show(Update.NEWS, "", say("attached"))
         if not follow(store, display, lambda: time.monotonic() < leave_at):
             files.write(store.path(LEASE), "")
             return
@@ -128,17 +127,21 @@ def _start_worker(store: Store, attempts: int) -> bool:
         if round.kind.is_review:
             prompt_file.take_edits(store)
         files.write(store.path(PROGRESS), "", 0o600)
-        # A new program, and no bare fork: on macOS, SQLite can crash in a process that was forked.
-        python = [sys.executable, "-I", "-S", "-X", "utf8", f"{PACKAGE}/__main__.py"]
-        subprocess.Popen(
-            [*python, "worker", store.id, *store.project],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            pass_fds=[lock],
-            start_new_session=True,
-        )
+        _detach_worker(store, lock)
         return True
+
+
+def _detach_worker(store: Store, lock: int) -> None:
+    # A new program, and no bare fork: on macOS, SQLite can crash in a process that was forked.
+    python = [sys.executable, "-I", "-S", "-X", "utf8", f"{PACKAGE}/__main__.py"]
+    subprocess.Popen(
+        [*python, "worker", store.id, *store.project],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        pass_fds=[lock],
+        start_new_session=True,
+    )
 
 
 def _pause(store: Store) -> None:

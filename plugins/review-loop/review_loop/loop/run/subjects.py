@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ... import secrets
 from ...core import transitions
 from ...core.loop import Loop, Subject, SubjectKind
+from ...core.records import NamedTuple
 from ...core.trees import Scope
 from ...core.vocabulary import Executor, Inert
-from ...git import reflog, roots
+from ...git import reflog
 from ...git.command import Git
-from ...git.project import Project
+from ...git.project import Project, require_not_ignored
 from ...settings.options import Options
 from ...store.history import History
 from ...text.messages import Refusal, say
@@ -49,7 +50,7 @@ def prepare(project: Project, options: Options, pull: PullRequest | None) -> Pre
     if not project.git_dir and subject.kind not in (SubjectKind.UNCOMMITTED, SubjectKind.PLAN):
         raise Refusal("needs-git")
     if subject.kind is SubjectKind.UNCOMMITTED or subject.kind is SubjectKind.BRANCH:
-        roots.require_not_ignored(project, os.getcwd())
+        require_not_ignored(project, os.getcwd())
     secrets.find(project)
     will_fetch = pull is not None
     earlier = _earlier(project, subject)
@@ -81,7 +82,7 @@ def prepare(project: Project, options: Options, pull: PullRequest | None) -> Pre
 
 def _earlier(project: Project, subject: Subject) -> Loop | None:
     """The record of the same line of work. That saves calls; its blockers would come anyway."""
-    for earlier in History(project).recent(str(subject), MAX_EARLIER):
+    for earlier in History(project).recent(MAX_EARLIER, subject):
         if subject.kind in (SubjectKind.PULL_REQUEST, SubjectKind.PLAN):
             return earlier
         if not any(step.leaves_work for step in reflog.since(project, earlier.start.head)):

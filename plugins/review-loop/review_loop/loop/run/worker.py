@@ -13,13 +13,13 @@ import time
 from contextlib import suppress
 
 from ...change import view
-from ...change.site import Tell
+from ...change.site import Tell, Update
 from ...core import rounds, transitions
 from ...core.answers import Failure
 from ...core.loop import Loop
 from ...core.vocabulary import Cause
 from ...git.project import Project
-from ...round.work import RoundResult, Work
+from ...round.work import Work
 from ...secrets.masking import mask
 from ...store import state_file
 from ...system import files, processes
@@ -34,22 +34,22 @@ from .runner import LEASE, PROGRESS, WATCH
 def work(store: Store, tell: Tell) -> Loop:
     """The open round, from the tree in hand to the written report."""
     site = store.site._replace(tell=tell)
-    result = Work(site, store).whole_round()
+    failure = Work(site, store).whole_round()
     if store.current().session.ship:
         from ..ship import ship_check
 
-        closed = transitions.close_round(store.current(), result.failure, result.has_gaps)
+        closed = transitions.close_round(store.current(), failure)
         ship_check.run(store, site, closed)
-    return close(store, result)
+    return close(store, failure)
 
 
-def close(store: Store, result: RoundResult) -> Loop:
+def close(store: Store, failure: Failure | None) -> Loop:
     with store.project.lock():
         loop = store.current()
-        git_works = not (result.failure and result.failure.cause is Cause.ERROR)
+        git_works = not (failure and failure.cause is Cause.ERROR)
         if git_works:
             loop = view.refreshed(store.site, loop)
-        loop = transitions.close_round(loop, result.failure, result.has_gaps)
+        loop = transitions.close_round(loop, failure)
         if git_works:
             loop = view.since_review(store.site, loop)
         store.log("round", round=loop.rounds[-1].number, progress=loop.rounds[-1].progress)
@@ -72,9 +72,9 @@ def main(argv: list[str]) -> int:
 
 
 def _work_and_record_errors(store: Store) -> None:
-    def write(event: progress.ProgressLine) -> None:
+    def write(step: Update, job: str, text: str) -> None:
         with suppress(OSError):
-            files.append(store.path(PROGRESS), json.dumps(event) + "\n")
+            files.append(store.path(PROGRESS), json.dumps([step, job, text]) + "\n")
 
     try:
         session = store.current().session
@@ -86,10 +86,10 @@ def _work_and_record_errors(store: Store) -> None:
             work(store, tell)
     except Exception as error:
         failure = Failure(Cause.ERROR, one_line(mask(explained(error), os.environ), 600))
-        write(progress.news(failure.detail))
+        write(Update.NEWS, "", failure.detail)
         with suppress(Refusal, OSError):
             if rounds.is_pending(store.current()):
-                close(store, RoundResult(failure))
+                close(store, failure)
 
 
 def _halt_when_unwanted(store: Store) -> None:

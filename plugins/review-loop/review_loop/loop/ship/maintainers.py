@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from ... import report, secrets
-from ...core import ledger, replies, transitions
+from ...core import ledger, rounds, transitions
 from ...core.loop import Loop
 from ...core.observations import Dismissal, Note, Observation, Reply
 from ...core.vocabulary import Status
@@ -47,7 +47,7 @@ def _in_threads(loop: Loop, pull: PullRequest) -> Iterator[tuple[Comment, Sequen
     for thread in pull.threads_of_reviews():
         about = [each["id"] for each in findings if comments.names(thread.first.body, each)]
         for comment in thread.answers:
-            named, _ = _dismissal(_own_words(comment.body))
+            named, _ = _dismissal(_own_words(comment.body)) or ([], "")
             yield comment, [id for id in about if id in named or not named]
         is_our_doing = comments.says_closed(thread.first.body)
         if thread.is_resolved and thread.resolved_by and not is_our_doing:
@@ -64,8 +64,8 @@ def _in_conversation(
             continue
         text = _own_words(comment.body)
         named = [reply.item for reply in reply_parser.parse(text)]
-        if re.match(_DISMISS, text):
-            named, _ = _dismissal(text)
+        if dismissal := _dismissal(text):
+            named, _ = dismissal
         for id in named:
             meant = {ids[id] for last_read, ids in posted if comment.id > last_read and id in ids}
             if len(meant) == 1:
@@ -77,10 +77,12 @@ def _own_words(body: str) -> str:
     return "\n".join(line for line in body.splitlines() if not line.startswith(">")).strip()
 
 
-def _dismissal(text: str) -> tuple[list[str], str]:
+def _dismissal(text: str) -> tuple[list[str], str] | None:
     """The ids that follow the word `dismiss`, and the reason that follows them."""
     command = re.match(_DISMISS, text)
-    words = text[command.end() :].split() if command else []
+    if command is None:
+        return None
+    words = text[command.end() :].split()
     ids = []
     while words and (id := reply_parser.id_in(words[0])):
         ids.append(id)
@@ -97,9 +99,9 @@ def _meaning(
     store: Store, loop: Loop, pull: PullRequest, comment: Comment, item: str
 ) -> list[Observation]:
     """A comment counts once, however often it is read."""
-    by, text = f"@{comment.login}", comment.body[: replies.MAX_CHARACTERS]
-    if re.match(_DISMISS, text):
-        _, reason = _dismissal(text)
+    by, text = f"@{comment.login}", comment.body[: rounds.MAX_REPLY]
+    if dismissal := _dismissal(text):
+        _, reason = dismissal
         if not pull.may_write(comment.login):
             return [Note(say("dismissal-refused", login=comment.login, item=item))]
         source = say("dismissed-in-comment", login=comment.login, id=str(comment.id))
@@ -112,4 +114,4 @@ def _meaning(
         ]
     if not text or any(each[:2] == (item, text) and each.by == by for each in loop.seen(Reply)):
         return []
-    return [replies.from_person(loop, item, text, by)]
+    return [rounds.reply_from_person(loop, item, text, by)]

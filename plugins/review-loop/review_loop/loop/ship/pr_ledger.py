@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ... import report, secrets
 from ...change import view
 from ...core import carried, ledger, ledger_union, posted_ledger, rounds, transitions
@@ -11,6 +9,7 @@ from ...core.codec import digest, encode
 from ...core.loop import Loop
 from ...core.observations import CiStatus, Note, Observation
 from ...core.posted_ledger import PostedLedger
+from ...core.records import NamedTuple
 from ...core.trees import Snapshot
 from ...core.vocabulary import Due, Status
 from ...git.project import Project

@@ -14,9 +14,8 @@ from ...core.verdict import may_ship
 from ...core.vocabulary import Due
 from ...git import heads
 from ...git.command import Git
-from ...git.project import Project
-from ...git.roots import locate
-from ...hosts.interface import Event
+from ...git.project import Project, locate
+from ...hosts import Event
 from ...shell.outbound import HERE, UNKNOWN, Outbound
 from ...store import state_file
 from ...text.messages import say

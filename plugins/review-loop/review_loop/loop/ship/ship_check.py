@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 
 from ... import secrets
-from ...change import view
+from ...change import ignore_rules, view
 from ...change.site import Site, Update
 from ...checks.command import CheckCommand, ending_in_words
 from ...core import checks, globs, paths, transitions
@@ -15,9 +14,8 @@ from ...core.observations import ShipCheck
 from ...core.trees import Snapshot
 from ...core.verdict import ship_check_of, verdict
 from ...core.vocabulary import Executor, Outcome, Verdict
-from ...git import snapshots, trees
+from ...git import rules, snapshots, trees
 from ...git.changes import Entry
-from ...git.command import names
 from ...text.messages import say
 from ...text.safe import some
 from ..record.store import Store
@@ -87,9 +85,9 @@ def _ignored_and_named(site: Site, loop: Loop) -> list[str]:
     """
     diff = site.git("diff-tree", "-r", "-U0", loop.scope.base.tree, loop.now.snapshot.tree)
     added = [line for line in diff.split(b"\n") if line[:1] == b"+" and line[:4] != b"+++ "]
-    words = set(re.findall(r"[\w-]+", os.fsdecode(b"\n".join(added))))
+    words = ignore_rules.words_in(b"\n".join(added))
     found = []
-    for path in names(site.git("ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory")):
+    for path in rules.ignored_now(site.git):
         path = path.rstrip("/")
         is_expected = globs.matches(path, snapshots.LITTER) or paths.is_key_file(path)
         if os.path.basename(path).partition(".")[0] in words and not is_expected:

@@ -8,8 +8,7 @@ from ... import report
 from ...core import carried, ledger, rounds
 from ...core.loop import Loop
 from ...core.vocabulary import OWN_PROGRAM, STATE, Executor, Inert, Stage
-from ...hosts import host_named
-from ...hosts.interface import Event
+from ...hosts import Event, host_named
 from ...report import handoff, headline
 from ...reviewers import driver
 from ...secrets.masking import mask_command

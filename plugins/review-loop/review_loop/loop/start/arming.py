@@ -9,7 +9,7 @@ from ...core import rounds
 from ...core.loop import Loop, Session
 from ...core.vocabulary import OWN_FOLDER, PROMPT, PULL_REQUEST_BODY, RUNNER, STATE, Phase, Stage
 from ...git.project import Project, instant, session_pointer
-from ...store import state, state_file
+from ...store import state_file
 from ...system import files
 from ...text.messages import Refusal
 from ..record.store import Store
@@ -18,7 +18,7 @@ TWIN_SECONDS = 5
 
 
 def check_place(project: Project, session: Session) -> None:
-    if session.id and not state.is_session_id(session.id):
+    if session.id and not state_file.is_session_id(session.id):
         raise Refusal("bad-session")
     if not files.is_inside(project.path(OWN_FOLDER), project.root):
         raise Refusal("own-folder-elsewhere")
@@ -69,8 +69,8 @@ def disarm(project: Project) -> None:
     if not files.is_inside(project.path(OWN_FOLDER), project.root):
         return
     with suppress(Refusal, OSError):
-        session = state.parse_field(state_file.read(project.root) or "", "session_id")
-        if state.is_session_id(session):
+        session = state_file.parse_field(state_file.read(project.root) or "", "session_id")
+        if state_file.is_session_id(session):
             files.remove(session_pointer(session))
     for name in (STATE, RUNNER, PROMPT, PULL_REQUEST_BODY):
         with suppress(OSError):

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 from ... import secrets
 from ...core import rounds, transitions
 from ...core.loop import Loop, Session
 from ...core.observations import Note
+from ...core.records import NamedTuple
 from ...core.vocabulary import Situation
-from ...git import roots
-from ...git.project import Project, instant
+from ...git.project import Project, instant, require_not_ignored
 from ...github import issues
 from ...hosts import host_named
 from ...settings import options as option_parser
 from ...settings.options import RESUMING, Options
-from ...store import state, state_file
+from ...store import state_file
 from ...store.history import History
-from ...store.state import State
+from ...store.state_file import State
 from ...text.messages import Refusal, say
 from ..always_on import automatic
 from ..record import end, memory
@@ -42,7 +41,7 @@ def start(
     `home` is the folder that the session was opened in.
     """
     arming.check_place(project, session)
-    roots.require_not_ignored(project, home or os.getcwd())
+    require_not_ignored(project, home or os.getcwd())
     is_resume = any(map(options.has, RESUMING))
     notes = []
     if stray := option_parser.stray_option(task):
@@ -91,7 +90,7 @@ def _live_state(project: Project, notes: list[str]) -> State | None:
     if text is None:
         return None
     try:
-        return state.parse(text)
+        return state_file.parse(text)
     except Refusal as error:
         notes.append(say("state-set-aside", problem=error, path=end.set_state_aside(project)))
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...core import ledger, rebinding, rounds, transitions
-from ...core.loop import Loop, Session
+from ...core.loop import Loop, Session, Subject
 from ...core.observations import Note, Replan
 from ...core.vocabulary import Situation, Stage
 from ...git import heads
@@ -11,9 +11,9 @@ from ...git.project import Project
 from ...hosts import host_named
 from ...settings import configure
 from ...settings.options import Options
-from ...store import state
+from ...store import state_file
 from ...store.history import History
-from ...store.state import State
+from ...store.state_file import State
 from ...text import criteria
 from ...text.messages import Refusal, say
 from ..record.store import Store
@@ -94,9 +94,9 @@ def _to_resume(
         store = Store(project, live.review_id)
         loop: Loop | None = store.load() or adopt(store, live, session)
     elif id:
-        loop = History(project).get(state.checked_id(id))
+        loop = History(project).get(state_file.checked_id(id))
     else:
-        loop = History(project).latest("", branch=heads.branch(project))
+        loop = History(project).latest(Subject(), heads.branch(project))
     if loop is None:
         raise Refusal("unknown-loop", id=id) if id else Refusal("nothing-to-continue")
     store = Store(project, loop.id)

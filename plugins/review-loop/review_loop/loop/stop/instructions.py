@@ -7,9 +7,8 @@ from ...core import plans, rounds, transitions
 from ...core.loop import Loop
 from ...core.vocabulary import Due
 from ...git.project import Project
-from ...hosts import host_named
-from ...hosts.interface import Event
-from ...store.state import State
+from ...hosts import Event, host_named
+from ...store.state_file import State
 from ...text.messages import say
 from ..record.store import Store
 

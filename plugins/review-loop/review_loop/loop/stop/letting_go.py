@@ -8,8 +8,7 @@ from ...core.loop import Loop
 from ...core.machine import Move, Rule
 from ...core.observations import Note
 from ...core.vocabulary import Cause, Situation
-from ...hosts import host_named
-from ...hosts.interface import Event, HookReply
+from ...hosts import Event, HookReply, host_named
 from ...text.messages import say
 from ...text.safe import some
 from ..always_on import authorship, turns, unread

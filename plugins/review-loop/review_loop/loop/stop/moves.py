@@ -11,10 +11,9 @@ from ...core.machine import Move, Stop
 from ...core.trees import Snapshot
 from ...core.vocabulary import RULES_FILES, Cause, Phase, Program, Situation
 from ...git import reflog
-from ...hosts import host_named
-from ...hosts.interface import Action, Event, HookReply
+from ...hosts import Action, Event, HookReply, host_named
 from ...store import state_file
-from ...store.state import State
+from ...store.state_file import State
 from ...system import files
 from ...text import replies
 from ...text.messages import say
@@ -98,10 +97,10 @@ def is_only_prose(store: Store, loop: Loop) -> bool:
         return False
     if carried.named_in(loop.task):
         return False
-    from ...core import prose
+    from ...core import triage
 
     rules = decode_saved(b"".join(files.read(store.project.path(n)) or b"" for n in RULES_FILES))
-    return all(prose.is_skipped(path, loop.settings, rules) for path in loop.now.files)
+    return all(triage.is_prose(path, loop.settings, rules) for path in loop.now.files)
 
 
 def obstacle(loop: Loop) -> Failure | None:

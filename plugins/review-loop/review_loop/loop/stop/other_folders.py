@@ -17,10 +17,8 @@ from ...core.trees import Head, Start
 from ...core.vocabulary import AGENT_SETTINGS
 from ...git import changes, reflog, snapshots, trees
 from ...git.command import Git, names
-from ...git.project import Project
-from ...git.roots import locate, upward
-from ...hosts import host_named
-from ...hosts.interface import Activity, Event
+from ...git.project import Project, locate, upward
+from ...hosts import Activity, Event, host_named
 from ...store import state_file
 from ...store.history import History
 from ...system import files

@@ -6,25 +6,21 @@ what the snapshot needs, and the rest loads while git is at work.
 
 from __future__ import annotations
 
-import sys
-import threading
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ...core import rounds
 from ...core.loop import Loop
 from ...core.trees import Snapshot
-from ...hosts.interface import Event, HookReply
-from ...store.state import State
+from ...hosts import Event, HookReply
+from ...store.state_file import State
+from ...system.waiting import meanwhile
 from ...text.messages import catalogue, explained
 from ...text.safe import one_line
 from ..record.store import Store
 
 if TYPE_CHECKING:
     from ...core.machine import Move
-
-# Otherwise each git command would wait up to 5 ms for the loading thread to let go.
-SWITCH_SECONDS = 0.0001
 
 
 def react(store: Store, loop: Loop, state: State, event: Event) -> HookReply | Move:
@@ -43,13 +39,8 @@ def react(store: Store, loop: Loop, state: State, event: Event) -> HookReply | M
 
 
 def _snapshot(store: Store, loop: Loop) -> Snapshot:
-    sys.setswitchinterval(SWITCH_SECONDS)
-    loading = threading.Thread(target=_load_what_comes_next, args=(loop,))
-    loading.start()
-    try:
-        return store.site.working_tree(loop)
-    finally:
-        loading.join()
+    with meanwhile(lambda: _load_what_comes_next(loop)):
+        return store.snapshot(loop)
 
 
 def _load_what_comes_next(loop: Loop) -> None:

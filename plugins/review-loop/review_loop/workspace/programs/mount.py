@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import ctypes
 import os
-import re
 import signal
 import sys
 
+_ESCAPES = str.maketrans({"\\": "\\\\", ",": "\\,", ":": "\\:"})
 _NO_SUID_OR_DEVICES = 2 | 4  # MS_NOSUID | MS_NODEV
 _CLEAR_AMBIENT_CAPABILITIES = (47, 4, 0, 0, 0)  # PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL
 
@@ -34,7 +34,7 @@ def _mount(libc: ctypes.CDLL, place: str, folder: str, built: str, layer: str) -
     for name in ("upper", "work", "view"):
         os.makedirs(os.path.join(place, name))
     os.chdir(layer or place)
-    lower = ":".join(re.sub(r"[\\,:]", r"\\\g<0>", path) for path in (built, folder) if path)
+    lower = ":".join(path.translate(_ESCAPES) for path in (built, folder) if path)
     options = os.fsencode(f"lowerdir={lower},upperdir=upper,workdir=work,userxattr")
     view = os.fsencode(os.path.join(place, "view"))
     if libc.mount(b"overlay", view, b"overlay", ctypes.c_ulong(_NO_SUID_OR_DEVICES), options):

@@ -1,0 +1,145 @@
+"""Runs the product inside the test's own process, on real git, with a function as the reviewer.
+
+Starting programs is most of what a command costs. Git, the checks and the workspaces are still
+real. The shell scripts, the detached worker and `gh api` are left out, so a test of those is marked
+`outside`. `make heavy` runs every test from outside.
+"""
+
+import importlib
+import io
+import os
+import pkgutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from unittest.mock import patch
+
+import review_loop
+from review_loop import secrets
+from review_loop.cli import main as cli
+from review_loop.core.vocabulary import Confinement, Program
+from review_loop.github import api
+from review_loop.hooks import main as hooks
+from review_loop.hooks import stopping
+from review_loop.loop.run import runner, worker
+from review_loop.reviewers import command, interface
+from review_loop.store import release
+from review_loop.system import processes
+from review_loop.text import messages
+from review_loop.workspace import choice
+
+from .machine import RUNNER, Machine
+from .model import Fail
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
+_ask_command, _overlay_fault, _gh = command.ask, choice._overlay_fault, api._gh
+_probed = {}  # What each bubblewrap has shown, which is the same for every project.
+
+
+def _caches():
+    """All that a process remembers, less what it knows of the product's own files."""
+    lasting = (messages.catalogue, release.commit)
+    for found in pkgutil.walk_packages(review_loop.__path__, "review_loop."):
+        for value in vars(importlib.import_module(found.name)).values():
+            if hasattr(value, "cache_clear") and value not in lasting:
+                yield value
+
+
+_CACHES = set(_caches())
+
+
+def _probe_once(root, program):
+    if program not in _probed:
+        _probed[program] = _overlay_fault(root, program)
+    return _probed[program]
+
+
+def _work_here(store, lock):
+    worker.main([store.id, *store.project])
+
+
+@contextmanager
+def _as_a_new_process(env, folder, stdin):
+    for cache in _CACHES:
+        cache.cache_clear()
+    with ExitStack() as undo:
+        for number in _SIGNALS:
+            undo.callback(signal.signal, number, signal.getsignal(number))
+        undo.callback(signal.alarm, 0)
+        undo.callback(sys.setswitchinterval, sys.getswitchinterval())
+        undo.callback(os.chdir, os.getcwd())
+        os.chdir(folder)
+        given = undo.enter_context(tempfile.TemporaryFile("w+"))
+        given.buffer.write(os.fsencode(stdin))
+        given.seek(0)
+        for replacement in (
+            patch.dict(os.environ, env, clear=True),
+            patch.object(sys, "stdin", given),
+            patch.object(tempfile, "tempdir", None),
+            patch.multiple(messages, _host="", _readers=()),
+            patch.object(secrets, "_found", {}),
+            patch.object(stopping, "_began", time.time()),
+            patch.object(processes, "halt", threading.Event()),
+            patch.object(choice, "_overlay_fault", _probe_once),
+            patch.object(runner, "_detach_worker", _work_here),
+            patch.object(worker, "_halt_when_unwanted", lambda store: None),
+        ):
+            undo.enter_context(replacement)
+        yield
+
+
+class InProcessMachine(Machine):
+    def __init__(self, python):
+        super().__init__(python)
+        self._turn = threading.Lock()
+        self.without_codex()
+
+    def product(self, script, words, stdin="", cwd=None, env=None, code=0, **more):
+        has_python = (self.bin / "python3").is_symlink()  # A test may take it away, or fake it.
+        is_usual = has_python and not more and self.plugin == Machine.plugin
+        if script == RUNNER.split():
+            is_usual = is_usual and self.has(os.path.join(cwd or "", script[1]))
+        # A reviewer's function may itself give a command, as a person does during a review.
+        if not (is_usual and self._turn.acquire(blocking=False)):
+            return super().product(script, words, stdin=stdin, cwd=cwd, env=env, code=code, **more)
+        try:
+            how = self.how(words, cwd, env)
+            return self.checked(self._call(how["args"], how["env"], how["cwd"], stdin), code)
+        finally:
+            self._turn.release()
+
+    def _call(self, words, env, folder, stdin):
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+        with (
+            _as_a_new_process(env, folder, stdin),
+            patch.object(command, "ask", self._ask),
+            patch.object(api, "_gh", self._gh),
+            redirect_stdout(out),
+            redirect_stderr(err),
+        ):
+            code = hooks.main(words[1:]) if words[:1] == ["hook"] else cli.main(words)
+        printed = (os.fsdecode(stream.buffer.getvalue()) for stream in (out, err))
+        return subprocess.CompletedProcess(words, code, *printed)
+
+    def _ask(self, request):
+        if request.command != self.relay:
+            return _ask_command(request)
+        prompt = request.prompt(request.folder) + interface.schema_section()
+        step = self.model.review(prompt.encode("utf-8", "replace").decode())
+        if isinstance(step, Fail):
+            failure = interface.classified(Program.COMMAND, f"HTTP {step.status}")
+            return interface.Response(failure=failure, confinement=Confinement.NONE)
+        return interface.Response(step.text, confinement=Confinement.NONE)
+
+    def _gh(self, folder, words, stdin=""):
+        if not (self.hub and words[0] == "api"):
+            return _gh(folder, words, stdin)
+        method, route = words[words.index("--method") + 1 :][:2]
+        status, text = self.hub.page(method, f"/{route}", stdin)
+        is_refused = status >= 400
+        out = f"HTTP/1.1 {status}\n\n{text}"
+        return processes.Finished(int(is_refused), out, text if is_refused else "", 0)
