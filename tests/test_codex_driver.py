@@ -24,7 +24,7 @@ PNG = base64.b64decode(
 _CALLER = """import json, sys
 sys.path.insert(0, sys.argv[1])
 from review_loop.core.settings import Reviewer
-from review_loop.git.command import Git
+from review_loop.git import Git
 from review_loop.reviewers import codex
 from review_loop.reviewers.interface import Request
 from review_loop.workspace import Tree

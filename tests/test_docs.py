@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 import state_diagram
-from review_loop.cli.main import COMMANDS
+from review_loop.cli import COMMANDS
 from review_loop.reviewers import answers
 from review_loop.settings import layers, lenses, parsing
 from review_loop.store import state_file

@@ -7,7 +7,7 @@ from unittest.mock import ANY
 
 import pytest
 
-from review_loop.core.codec import digest
+from review_loop.core.records import digest
 from support.always_on import Chat
 from support.answers import FIXED, answer
 from support.machine import CHECKOUT

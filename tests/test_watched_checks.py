@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from review_loop.checks.outcome import Traces, judge
 from review_loop.checks.watching import watched
-from review_loop.text.messages import say
+from review_loop.text import say
 from support.outputs import output
 
 # `pytest NAME` prints the file NAME, and ends as that run did. `flaky` fails once, then passes.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from measure import Figure
-from review_loop.text.messages import Refusal
+from review_loop.text import Refusal
 from support.parsers import PARSERS, pieces_of
 
 SMALL, LARGE = 50_000, 200_000

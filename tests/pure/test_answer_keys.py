@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from review_loop.core import codec
+from review_loop.core import records
 from review_loop.core.answers import Answer, Kind, MainLine
 from review_loop.reviewers import answers
 from review_loop.text import schema
@@ -34,7 +34,7 @@ def test_a_finding_with_no_kind_is_a_defect():
 def test_naming_no_main_line_differs_from_not_saying(fields, expected):
     answer = parsed(**fields)
     assert answer.main_lines == expected
-    assert codec.decode(Answer, codec.encode(answer)) == answer
+    assert records.decode(Answer, records.encode(answer)) == answer
 
 
 @pytest.mark.parametrize("silence", [None, "nothing"])

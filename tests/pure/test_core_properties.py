@@ -11,10 +11,10 @@ import pytest
 from review_loop import report
 from review_loop.core import agenda, checks, machine, rounds, transitions
 from review_loop.core.answers import Failure
-from review_loop.core.codec import decode, encode
 from review_loop.core.loop import Loop, Session
 from review_loop.core.machine import Move
 from review_loop.core.observations import Plan
+from review_loop.core.records import decode, encode
 from review_loop.core.vocabulary import Cause, Situation, Stage, Timing
 from review_loop.report import handoff, last_message
 from support.story import START, Story, check, claim, ruling

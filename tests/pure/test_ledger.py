@@ -2,7 +2,7 @@
 
 import pytest
 
-from review_loop.core import agenda, entry, ledger, transitions
+from review_loop.core import agenda, carried, entry, ledger, transitions
 from review_loop.core.observations import Dismissal
 from review_loop.core.vocabulary import Severity
 from support.story import Story, claim, ruling
@@ -201,7 +201,9 @@ def test_a_dismissal_from_an_earlier_loop_holds_for_the_same_claim(story, dismis
 
 def test_the_reviewer_says_which_earlier_dismissal_a_claim_repeats():
     dismissed = claim("In other words")
-    story = Story().edit("A").review(claim(same_as=entry.id_of_dismissed(dismissed)), claim("Leak"))
+    story = (
+        Story().edit("A").review(claim(same_as=carried.id_of_dismissed(dismissed)), claim("Leak"))
+    )
     story.observe(*entry.inherited(story.loop, [Dismissal("REV-002", "known", dismissed)]))
     assert statuses(story) == [("REV-001", "dismissed"), ("REV-002", "open")]
 

@@ -11,8 +11,8 @@ from review_loop import report
 from review_loop.change.change_secrets import Secrets
 from review_loop.core import blocking, posted_ledger, transitions
 from review_loop.core.answers import ScriptText
-from review_loop.core.codec import encode
 from review_loop.core.observations import ANY_CONTENT, ByProduct, Script
+from review_loop.core.records import encode
 from review_loop.github import ledger_text
 from support.story import Story, claim, ruling, tree
 

@@ -7,7 +7,7 @@ from string import Formatter
 import pytest
 
 from review_loop.core import vocabulary as words
-from review_loop.text.messages import HOST_WORDS, catalogue
+from review_loop.text import HOST_WORDS, catalogue
 from support.machine import PLUGIN
 
 TREES = [ast.parse(path.read_text()) for path in (PLUGIN / "review_loop").rglob("*.py")]

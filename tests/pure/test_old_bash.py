@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from review_loop.text.messages import say
+from review_loop.text import say
 from review_loop.workspace.probe import WITH_A_HERE_DOCUMENT
 from support.machine import CHECKOUT, PLUGIN
 

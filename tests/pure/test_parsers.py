@@ -11,9 +11,8 @@ from review_loop.core.vocabulary import Phase
 from review_loop.git import changes
 from review_loop.settings import lenses, options
 from review_loop.store import state_file
-from review_loop.text import criteria, replies
+from review_loop.text import Refusal, criteria, replies
 from review_loop.text import safe as text
-from review_loop.text.messages import Refusal
 from support.parsers import PARSERS, pieces_of
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from review_loop.reviewers import jsonc
 from review_loop.reviewers.opencode_setup import configuration_for
-from review_loop.text.messages import Refusal
+from review_loop.text import Refusal
 
 
 @pytest.fixture

@@ -19,17 +19,14 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from unittest.mock import patch
 
 import review_loop
-from review_loop import secrets
-from review_loop.cli import main as cli
+from review_loop import cli, hooks, secrets, text
 from review_loop.core.vocabulary import Confinement, Program
 from review_loop.github import api
-from review_loop.hooks import main as hooks
 from review_loop.hooks import stopping
 from review_loop.loop.run import runner, worker
 from review_loop.reviewers import command, interface
 from review_loop.store import release
 from review_loop.system import processes
-from review_loop.text import messages
 from review_loop.workspace import choice
 
 from .machine import RUNNER, Machine
@@ -42,7 +39,7 @@ _probed = {}  # What each bubblewrap has shown, which is the same for every proj
 
 def _caches():
     """All that a process remembers, less what it knows of the product's own files."""
-    lasting = (messages.catalogue, release.commit)
+    lasting = (text.catalogue, release.commit)
     for found in pkgutil.walk_packages(review_loop.__path__, "review_loop."):
         for value in vars(importlib.import_module(found.name)).values():
             if hasattr(value, "cache_clear") and value not in lasting:
@@ -80,7 +77,7 @@ def _as_a_new_process(env, folder, stdin):
             patch.dict(os.environ, env, clear=True),
             patch.object(sys, "stdin", given),
             patch.object(tempfile, "tempdir", None),
-            patch.multiple(messages, _host="", _readers=()),
+            patch.multiple(text, _host="", _readers=()),
             patch.object(secrets, "_found", {}),
             patch.object(stopping, "_began", time.time()),
             patch.object(processes, "halt", threading.Event()),
@@ -139,7 +136,7 @@ class InProcessMachine(Machine):
         if not (self.hub and words[0] == "api"):
             return _gh(folder, words, stdin)
         method, route = words[words.index("--method") + 1 :][:2]
-        status, text = self.hub.page(method, f"/{route}", stdin)
+        status, body = self.hub.page(method, f"/{route}", stdin)
         is_refused = status >= 400
-        out = f"HTTP/1.1 {status}\n\n{text}"
-        return processes.Finished(int(is_refused), out, text if is_refused else "", 0)
+        out = f"HTTP/1.1 {status}\n\n{body}"
+        return processes.Finished(int(is_refused), out, body if is_refused else "", 0)

@@ -6,9 +6,9 @@ import sys
 from functools import partial
 
 from review_loop import browser, workspace
-from review_loop.git.command import Git
+from review_loop.git import Git
 from review_loop.secrets.masking import Secrets
-from review_loop.text.messages import Refusal
+from review_loop.text import Refusal
 
 ROOT = os.getcwd()
 

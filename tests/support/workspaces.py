@@ -10,7 +10,7 @@ _SERVER = """import json, sys
 from concurrent.futures import ThreadPoolExecutor
 sys.path.insert(0, sys.argv[1])
 from review_loop import workspace
-from review_loop.git.command import Git
+from review_loop.git import Git
 
 def run(builds, asked):
     root = asked.pop("root")

@@ -19,14 +19,14 @@ def _run():  # type: () -> int
     if not __package__:
         sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     if is_hook:
-        from review_loop.hooks.main import main as hook
+        from review_loop.hooks import main as hook
 
         return hook(sys.argv[2:])
     if sys.argv[1:2] == ["worker"]:
         from review_loop.loop.run.worker import main as worker
 
         return worker(sys.argv[2:])
-    from review_loop.cli.main import main as cli
+    from review_loop.cli import main as cli
 
     return cli(sys.argv[1:])
 

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line, some
 from . import pages
 from .pages import MOST_TEXT, PageState, Problems

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from ..core.records import Word
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from .visiting import PageView, Visit
 

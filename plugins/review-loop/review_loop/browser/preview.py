@@ -9,7 +9,7 @@ from typing import Any
 from .. import workspace
 from ..core.records import NamedTuple
 from ..system import files
-from ..text.messages import DATA, Refusal, say, section
+from ..text import DATA, Refusal, say, section
 from ..text.safe import one_line
 from . import tools
 

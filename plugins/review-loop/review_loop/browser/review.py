@@ -8,11 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ..core.codec import digest
 from ..core.observations import PageVisit, Picture
-from ..core.records import NamedTuple
+from ..core.records import NamedTuple, digest
 from ..system import files
-from ..text.messages import explained, say, section
+from ..text import explained, say, section
 from ..text.safe import fenced, one_line, visible
 from ..workspace import NoResult
 from ..workspace.scratch import scratch

@@ -9,7 +9,7 @@ from glob import escape, glob
 
 from ..core.records import NamedTuple
 from ..system import files, processes
-from ..text.messages import Refusal, data, say
+from ..text import Refusal, data, say
 from ..text.safe import clean, one_line, tail
 
 VARIABLE = "REVIEW_LOOP_BROWSER"

@@ -10,12 +10,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..core.codec import decode
-from ..core.records import NamedTuple
+from ..core.records import NamedTuple, decode
 from ..secrets import stand_ins
 from ..system import files
 from ..system.processes import Finished
-from ..text.messages import Refusal
+from ..text import Refusal
 from ..text.safe import one_line
 from ..workspace import Command
 from .preview import CLEAR_VITE_CACHES, PROGRAMS, START_SECONDS

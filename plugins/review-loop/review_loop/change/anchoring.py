@@ -12,10 +12,9 @@ from ..core.anchors import TouchedCode, Versions
 from ..core.answers import Claim
 from ..core.loop import Loop
 from ..core.trees import FileDiff
-from ..git.command import Git
+from ..git import Git
 from ..text.safe import path_text
-from . import file_diffs, shown
-from .site import Site
+from . import Site, file_diffs, shown
 
 
 class Anchoring:

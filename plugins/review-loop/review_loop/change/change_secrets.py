@@ -10,8 +10,8 @@ from ..core.loop import Loop
 from ..git import changes
 from ..secrets import hidden_values
 from ..secrets.masking import Secrets
+from . import Site
 from .file_diffs import MAX_FILES
-from .site import Site
 
 __all__ = ["Secrets", "of"]
 

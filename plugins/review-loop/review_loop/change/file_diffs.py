@@ -10,12 +10,10 @@ from ..core.loop import Loop
 from ..core.records import NamedTuple
 from ..core.trees import FileDiff, Skipped, Snapshot
 from ..core.vocabulary import SkipReason
-from ..git import changes, rules, trees
+from ..git import MAX_FILE_BYTES, Git, changes, rules, trees
 from ..git.changes import Entry, header_and_hunks
-from ..git.command import MAX_FILE_BYTES, Git
-from ..text.messages import Refusal
-from . import ignore_rules, shown, view
-from .site import Site
+from ..text import Refusal
+from . import Site, ignore_rules, shown, view
 
 MAX_FILES = 5000
 MAX_LINES = 100_000

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from ..core.loop import Loop
 from ..core.vocabulary import RULES_FILES
-from ..git import trees
-from ..git.command import Git
+from ..git import Git, trees
 from ..text.safe import decode_saved
 
 MAX_RULES_FILES = 12

@@ -13,11 +13,10 @@ from ..core import globs, paths
 from ..core.loop import Loop
 from ..core.trees import Skipped, Snapshot, Start
 from ..core.vocabulary import SkipReason
-from ..git import changes, snapshots
-from ..git.command import Git
+from ..git import Git, changes, snapshots
 from ..git.project import Project, own_patterns
 from ..system import files
-from .site import Site
+from . import Site
 
 MAX_NAMED = 50
 # A new project rightly ignores these, though its code names what they hold.

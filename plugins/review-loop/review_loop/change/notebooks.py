@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.trees import FileDiff
 from ..git import changes
-from ..text.messages import say
+from ..text import say
 
 MAX_OUTPUT = 300  # Characters of a text or an error that are worth a reviewer's while.
 

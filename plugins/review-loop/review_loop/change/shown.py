@@ -6,12 +6,12 @@ import re
 from collections import Counter
 
 from ..core import paths
-from ..core.codec import digest
+from ..core.records import digest
 from ..core.trees import FileDiff
 from ..core.vocabulary import SkipReason
 from ..git import changes
 from ..secrets import hidden_values
-from ..text.messages import say
+from ..text import say
 from ..text.safe import visible
 
 MAX_CONTEXT_LINE = 1000

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from ..core import globs, ledger, rounds, transitions
 from ..core.answers import Claim
-from ..core.codec import digest
 from ..core.loop import Loop, SubjectKind
 from ..core.observations import ANY_CONTENT, ByProduct, SameTree
+from ..core.records import digest
 from ..core.trees import Snapshot, View
 from ..git import changes
 from ..git.changes import Entry
 from ..git.project import own_patterns
-from ..git.stillness import Watch
 from ..settings import settings_file
-from . import ignore_rules
-from .site import Site
+from . import Site, ignore_rules
 
 
 def as_base(snapshot: Snapshot) -> Snapshot:
@@ -48,12 +46,6 @@ def edits(site: Site, loop: Loop, old: Snapshot, new: Snapshot) -> list[Entry]:
         if not (is_by_product or entry.path in moved or is_ours(loop, entry.path)):
             found.append(entry)
     return found
-
-
-def watch(site: Site, loop: Loop, live: Snapshot) -> Watch:
-    """Watches the files of the project's folder, less those that checks are known to write."""
-    by_products = {each.path for each in loop.seen(ByProduct)}.difference(loop.now.files)
-    return Watch(site.git, live.tree, except_for=by_products)
 
 
 def refreshed(site: Site, loop: Loop, snapshot: Snapshot | None = None) -> Loop:

@@ -9,15 +9,14 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 
-from ..change.site import Update
+from ..change import Update
 from ..core import checks, globs, paths
 from ..core.observations import CheckRun
 from ..core.vocabulary import Outcome, Source
-from ..git import rules
-from ..git.command import listing, names
+from ..git import listing, names, rules
 from ..store.history import History
 from ..system import files
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line, some
 from ..workspace import workspaces
 from ..workspace.scratch import scratch

@@ -7,7 +7,7 @@ import os
 import shlex
 from collections.abc import Sequence
 
-from ..change.site import Site, Update
+from ..change import Site, Update
 from ..core import checks
 from ..core.loop import Loop
 from ..core.observations import CheckRun
@@ -15,11 +15,11 @@ from ..core.records import NamedTuple
 from ..core.settings import Check
 from ..core.trees import Snapshot
 from ..core.vocabulary import Executor, Level, Outcome
-from ..git.command import outside_any_repository
+from ..git import outside_any_repository
 from ..secrets.masking import Secrets, assigned_in
 from ..system import files, login_shell, processes
 from ..system.processes import Finished
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from ..text.safe import tail
 from ..workspace import Command, NoResult, workspaces
 from ..workspace.scratch import scratch

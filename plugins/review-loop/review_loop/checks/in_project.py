@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from ..change import view
-from ..change.site import Site
+from ..change import Site, view
+from ..change.stillness import Watch
 from ..core import paths, transitions
 from ..core.loop import Loop
 from ..core.observations import ByProduct, Observation, SameTree
@@ -14,7 +14,7 @@ from ..core.trees import Snapshot
 from ..core.vocabulary import Executor
 from ..git import snapshots
 from ..git.changes import Entry
-from ..text.messages import say
+from ..text import say
 from .command import CheckCommand, Executed
 
 
@@ -85,10 +85,10 @@ def _attempt(
     before: Snapshot,
     written_last_time: Collection[str] = (),
 ) -> Ran:
-    watch = view.watch(site, loop, before)
+    watch = Watch(site, loop, before)
     executed = command.in_project(before)
     after = site.working_tree(loop)
-    touched = {path for path in watch.touched() if not view.is_ours(loop, path)}
+    touched = watch.touched()
 
     differing = view.edits(site, loop, before, after)
     untracked = snapshots.untracked(site.git) if differing else set()

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import ParseError
 from ..core.checks import steady
 from ..core.records import NamedTuple
 from ..core.vocabulary import Outcome
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from . import failures, steps, summaries
 from .failures import FailedTest

@@ -14,8 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..change import view
-from ..change.site import Site
+from ..change import Site, view
 from ..core.answers import MainLine
 from ..core.loop import Loop
 from ..core.paths import is_test_file

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from ..change.site import Site, Update
+from ..change import Site, Update
 from ..core import checks, probes
 from ..core.loop import Loop
 from ..core.observations import Probed, ProbedLine
@@ -15,7 +15,7 @@ from ..core.records import NamedTuple
 from ..core.vocabulary import Level, Outcome
 from ..secrets.masking import Secrets
 from ..system import files
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from ..workspace import Command, NoResult, workspaces
 from ..workspace.scratch import scratch
 from . import outcome, planting, summaries

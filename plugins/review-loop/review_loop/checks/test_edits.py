@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from ..change import view
-from ..change.site import Site
+from ..change import Site, view
 from ..core import checks, paths
 from ..core.loop import Loop
 from ..core.observations import TestChange
@@ -14,7 +13,7 @@ from ..core.trees import Snapshot
 from ..core.vocabulary import Outcome, TestChangeKind
 from ..git import trees
 from ..git.changes import Entry
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from .command import CheckCommand
 from .summaries import LONGEST_LINE

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from .. import workspace
 from ..core import checks
-from ..core.codec import digest
 from ..core.evidence import DEFECT_ABSENT, DEFECT_PRESENT
 from ..core.observations import CheckRun, Observation, ScriptRun
+from ..core.records import digest
 from ..core.vocabulary import Outcome
 from ..store.history import History
-from ..text.messages import say
+from ..text import say
 from .command import CheckCommand
 
 _KEY = "workspace"  # The control's run is filed under this, since it is about no one tree.

@@ -13,9 +13,9 @@ from ..core.vocabulary import Place
 from ..report import terminal
 from ..report.blocks import Block
 from ..system.files import width_of
-from ..text.messages import Refusal
+from ..text import Refusal
 from ..text.safe import clean
-from .main import Printed
+from . import Printed
 
 ROWS_OF_A_RUN = 6  # The runner prints its own next steps under the report of a live loop.
 

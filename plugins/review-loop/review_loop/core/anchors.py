@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from . import plans
 from .answers import Anchor, Claim
-from .codec import digest
-from .records import NamedTuple
+from .records import NamedTuple, digest
 from .vocabulary import Place
 
 CONTEXT = 3

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from .codec import digest
+from .answers import Claim
 from .loop import Loop, Task
 from .observations import Carried, Sighting
+from .records import digest
 from .vocabulary import Place, finding_id
 
 
@@ -70,3 +71,12 @@ def highest_number(loop: Loop) -> int:
 
 def next_id(loop: Loop) -> str:
     return finding_id(highest_number(loop) + 1)
+
+
+def id_of_dismissed(claim: Claim) -> str:
+    """The id under which a reviewer is shown what the person dismissed in an earlier loop.
+
+    It comes from the claim, since the id of that time may now be another finding's.
+    """
+    summed = digest(claim.file, claim.title, claim.problem, claim.anchor.code)
+    return finding_id(100_000 + int(summed, 16) % 900_000)

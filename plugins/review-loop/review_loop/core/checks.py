@@ -6,11 +6,10 @@ import re
 from collections import Counter
 
 from . import paths, rounds
-from .codec import digest
 from .globs import matches
 from .loop import Loop
 from .observations import CheckRun, Dismissal, Replan
-from .records import NamedTuple
+from .records import NamedTuple, digest
 from .settings import Check
 from .vocabulary import Executor, Level, Outcome, Source
 

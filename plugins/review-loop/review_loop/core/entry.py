@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from . import carried, evidence, ledger, plans
 from .anchors import squeeze
 from .answers import Answer, Claim, Judgement
-from .codec import digest
 from .ledger import Finding
 from .loop import Criterion, Loop
 from .observations import (
@@ -22,6 +21,7 @@ from .observations import (
     Script,
     Sighting,
 )
+from .records import digest
 from .vocabulary import CHANGE_LENS, REREVIEW, CriterionState, Status, finding_id
 
 MAX_CRITERIA = 50
@@ -179,15 +179,6 @@ def hearings(call: Call, shown: Iterable[Finding]) -> list[Hearing]:
     return held
 
 
-def id_of_dismissed(claim: Claim) -> str:
-    """The id under which a reviewer is shown what the person dismissed in an earlier loop.
-
-    It comes from the claim, since the id of that time may now be another finding's.
-    """
-    summed = digest(claim.file, claim.title, claim.problem, claim.anchor.code)
-    return finding_id(100_000 + int(summed, 16) % 900_000)
-
-
 def inherited(loop: Loop, dismissals: Iterable[Dismissal]) -> list[Dismissal]:
     """Those of the person's earlier dismissals that are about a finding of this loop."""
     recorded = set(loop.seen(Dismissal))
@@ -203,7 +194,7 @@ def inherited(loop: Loop, dismissals: Iterable[Dismissal]) -> list[Dismissal]:
 def _repeats(claim: Claim, dismissed: Claim | None) -> bool:
     if dismissed is None:
         return False
-    if claim.same_as and claim.same_as == id_of_dismissed(dismissed):
+    if claim.same_as and claim.same_as == carried.id_of_dismissed(dismissed):
         return True
     return is_identical(claim, dismissed) and claim.anchor.code == dismissed.anchor.code
 

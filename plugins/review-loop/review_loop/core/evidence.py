@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from .codec import digest
 from .observations import Hearing, Script, ScriptRun
+from .records import digest
 from .trees import Snapshot
 from .vocabulary import Evidence, IntroducedBy
 

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from . import carried, evidence, ledger, posted_ledger, rounds
-from .codec import digest
 from .loop import Criterion, Loop
 from .observations import (
     Carried,
@@ -25,6 +24,7 @@ from .observations import (
     Sighting,
 )
 from .posted_ledger import PostedLedger
+from .records import digest
 from .vocabulary import CriterionState, finding_id
 
 _OF_A_FINDING = (Sighting, Ruling, Script, Hearing, Carried)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from .codec import digest
 from .loop import Loop
 from .observations import Call, Plan
+from .records import digest
 
+MAX_BYTES = 256 * 1024
 MAX_REJECTIONS = 2
 _PREFIX = "plan-"
 

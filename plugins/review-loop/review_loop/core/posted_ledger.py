@@ -8,7 +8,6 @@ from typing import Optional
 
 from . import evidence
 from .answers import Answer, Claim, Failure, ScriptText
-from .codec import digest
 from .loop import Criterion, Loop, Round
 from .observations import (
     Call,
@@ -24,7 +23,7 @@ from .observations import (
     Sighting,
     TestChange,
 )
-from .records import NamedTuple
+from .records import NamedTuple, digest
 from .settings import Reviewer
 from .trees import Snapshot
 

@@ -7,9 +7,9 @@ from itertools import zip_longest
 from . import blocking, checks, coverage, rounds
 from .answers import MainLine
 from .checks import CheckStanding
-from .codec import digest
 from .loop import Loop
 from .observations import Call, Probed
+from .records import digest
 from .vocabulary import CHANGE_LENS, REREVIEW, Executor, Outcome, Reach
 
 MOST_IN_A_ROUND = 3

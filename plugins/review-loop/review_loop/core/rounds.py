@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .loop import Loop, Round
 from .observations import Reply
+from .records import digest, encode
 from .trees import Snapshot
 from .vocabulary import Due, Progress, Stage
 
@@ -110,3 +111,11 @@ def replies_for_reviewer(loop: Loop, closing_message: str) -> str:
     """All that the next review is to hear: the author's message, and then people's replies."""
     lines = [f"{reply.item} ({reply.by}): {reply.text}" for reply in unheard_replies(loop)]
     return "\n".join(filter(None, [closing_message, *lines]))
+
+
+def question(loop: Loop) -> str:
+    """A digest of all that decides what a review of the change would be asked."""
+    settings = loop.settings
+    who = (settings.reviewer, settings.second_reviewer)
+    how = (settings.depth, settings.exclude, settings.always_when, settings.language)
+    return digest(loop.scope.base.tree, loop.task.text, encode((loop.setup.lenses, who, how)))

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from . import rounds
 from .answers import Failure
-from .codec import digest
 from .loop import Bounds, Criterion, Loop, Round, Session, Subject, Task
 from .observations import Call, Observation, Plan, Reply
+from .records import digest
 from .settings import Check, Setup
 from .trees import Scope, Snapshot, Start, View
 from .vocabulary import Cause, Due, Progress, RoundKind, Situation, Stage

@@ -9,8 +9,8 @@ from functools import lru_cache
 from ..core.records import NamedTuple
 from ..core.trees import FileDiff, Skipped, Snapshot
 from ..core.vocabulary import SkipReason
-from ..text.messages import Refusal
-from .command import Git, GitError, names
+from ..text import Refusal
+from . import Git, GitError, names
 
 MAX_PATHSPECS = 1000  # A command line holds only so many.
 _SUBMODULE = "160000"

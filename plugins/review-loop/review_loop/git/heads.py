@@ -4,8 +4,7 @@ import os
 
 from ..core.records import NamedTuple
 from ..core.trees import Head
-from . import reflog
-from .command import Git
+from . import Git, reflog
 from .project import Project
 
 MAX_REMOTE_UPDATES = 200

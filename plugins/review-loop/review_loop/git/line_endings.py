@@ -10,9 +10,9 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from ..core.codec import digest
+from ..core.records import digest
 from ..system import files
-from .command import MAX_FILE_BYTES, Git, listing, names
+from . import MAX_FILE_BYTES, Git, listing, names
 
 KEPT_INDEXES = 6
 _AT_A_TIME = 1000  # A command line holds only so many paths.

@@ -14,8 +14,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from ..system import files
-from ..text.messages import Refusal
-from .command import Git, GitError
+from ..text import Refusal
+from . import Git, GitError
 from .project import Project
 
 KEPT_LOOPS = 20

@@ -7,12 +7,11 @@ import os
 import time
 from contextlib import AbstractContextManager, suppress
 
-from ..core.codec import digest
-from ..core.records import NamedTuple
+from ..core.records import NamedTuple, digest
 from ..core.vocabulary import LOG, OWN_FOLDER, STATE
 from ..system import files
-from ..text.messages import Refusal
-from .command import Git, GitError
+from ..text import Refusal
+from . import Git, GitError
 
 MAX_LOG_BYTES = 1024 * 1024
 # What `skills add` puts into a project: a copy or a link for each agent, and its own record.
@@ -141,6 +140,7 @@ def locate(folder: str) -> Project:
         return Project(top)  # Git would take it for part of a repository further up.
 
     with Git(folder).started("rev-parse", *_ASKED) as process:
+        digest()  # The first digest takes as long as git does.
         stdout, stderr = process.communicate()
     lines = os.fsdecode(stdout).split("\n")
     if len(lines) > 3:

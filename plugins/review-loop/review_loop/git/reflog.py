@@ -5,7 +5,7 @@ import os
 from ..core.records import NamedTuple
 from ..core.trees import Head
 from ..system import files
-from .command import Git
+from . import Git
 from .project import Project
 
 LOG = ("log", "-g", "--date=unix", "--format=%H %gd %gs")

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from ..core.trees import Start
 from ..system import files
-from . import trees
-from .command import Git, listing, names
+from . import Git, listing, names, trees
 
 _EXCUSING = {
     ("linguist-generated", "set"),

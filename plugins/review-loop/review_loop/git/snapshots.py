@@ -12,12 +12,11 @@ import stat
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from ..core.codec import digest
+from ..core.records import digest
 from ..core.trees import PrivateEdit, Skipped, Snapshot
 from ..core.vocabulary import AGENT_WORKTREES, SkipReason
-from ..text.messages import Refusal
-from . import line_endings, trees
-from .command import MAX_FILE_BYTES, Git, GitError, finish, listing, names
+from ..text import Refusal
+from . import MAX_FILE_BYTES, Git, GitError, finish, line_endings, listing, names, trees
 from .objects import is_outside_git, new_index
 from .project import Project, own_patterns
 
@@ -91,10 +90,10 @@ def _take(
     with _index_copy(plain, index) as git:
         # The scans run side by side. Each is a pass over every file of the project.
         with git.started(*list_new) as new_files, git.started(*_EDITED) as edits:
-            submodules, flagged = _clear_flags(git)
             # At a start, and outside git, the index is kept, and so has to be brought up to date.
             may_spare_index = not (is_start or is_outside_git(git)) and _is_large(index)
             index_tree = git.maybe("write-tree", "--missing-ok") if may_spare_index else ""
+            submodules, flagged = _clear_flags(git)
             new, warnings = finish(new_files, "ls-files")
             fields = names(git(*_EDITED) if flagged else finish(edits, "diff-files")[0])
         # Git tells of each as ":MODE MODE BLOB BLOB STATUS", with the index's version first.

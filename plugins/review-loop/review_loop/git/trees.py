@@ -7,9 +7,8 @@ import subprocess
 import sys
 from collections.abc import Iterable
 
-from ..text.messages import Refusal
-from . import objects
-from .command import Git, GitError, finish, listing
+from ..text import Refusal
+from . import Git, GitError, finish, listing, objects
 
 _FOLDER = "40000"
 _KINDS = {_FOLDER: "tree", "160000": "commit"}

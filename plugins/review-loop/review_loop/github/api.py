@@ -9,11 +9,11 @@ import time
 from typing import Any
 
 from ..core.records import NamedTuple
-from ..git.command import outside_any_repository
+from ..git import outside_any_repository
 from ..secrets.masking import mask
 from ..system import files, processes
 from ..system.processes import Finished
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from ..text.safe import one_line
 
 PAGE_SIZE = 100

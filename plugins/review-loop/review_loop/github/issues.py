@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from ..git.project import Project
-from ..text.messages import say
+from ..text import say
 
 if TYPE_CHECKING:
     from .api import GitHub

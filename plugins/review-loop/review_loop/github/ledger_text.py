@@ -8,8 +8,8 @@ import zlib
 from typing import Any
 
 from ..core import posted_ledger
-from ..core.codec import decode, encode
 from ..core.posted_ledger import PostedLedger
+from ..core.records import decode, encode
 
 VERSION = "1"
 MAX_CHARACTERS = 40_000

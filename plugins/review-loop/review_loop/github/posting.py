@@ -6,7 +6,7 @@ from ..core.answers import Kind
 from ..core.vocabulary import Place, Status
 from ..report import Report, comments
 from ..report.finding_report import FindingReport
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from ..text.safe import some
 from . import discussion
 from .api import ApiError

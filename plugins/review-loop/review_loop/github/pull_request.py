@@ -6,9 +6,9 @@ from typing import Any
 from urllib.parse import quote
 
 from ..core.observations import CiRun
-from ..git.command import Git
+from ..git import Git
 from ..report import comments
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from . import ci, discussion, issues, remotes
 from .api import ApiError, GitHub, of_folder
 from .discussion import Comment, Thread

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from ..core.records import NamedTuple
-from ..git.command import Git
-from ..text.messages import Refusal
+from ..git import Git
+from ..text import Refusal
 from .api import GitHub
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..cli.main import COMMANDS, perform
+from ..cli import COMMANDS, perform
 from ..core.loop import Subject
 from ..git.project import locate
 from ..hosts import Action, Event, HookReply, Typed, host_named
-from ..loop.record.store import Store
+from ..loop.record import Store
 from ..loop.start import announce
 from ..loop.start.command import start
 from ..settings import options
@@ -14,7 +14,7 @@ from ..settings.options import Cursor, Options
 from ..store import state_file
 from ..store.history import History
 from ..system import login_shell
-from ..text.messages import HOOK_COMMANDS, Refusal, say
+from ..text import HOOK_COMMANDS, Refusal, say
 from . import places, stopping
 
 _RUN_THE_PERSONS_TOOLS = ("init", "doctor")

@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from ..text.messages import Refusal
+from ..text import Refusal
 
 USUAL_SECONDS = 100  # The hooks' files allow 120.
 REVIEW_SECONDS = 960  # For a hook that calls a reviewer. They allow it 1,000.

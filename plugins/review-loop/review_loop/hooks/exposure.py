@@ -12,12 +12,12 @@ from ..core.loop import Loop
 from ..core.vocabulary import OWN_FOLDER, STATE
 from ..git.project import Project, locate
 from ..hosts import Event, host_named
-from ..loop.record.store import Store
+from ..loop.record import Store
 from ..loop.start import arming
 from ..store import state_file
 from ..store.state_file import State
 from ..system import files
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from . import places
 
 

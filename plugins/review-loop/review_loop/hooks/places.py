@@ -10,11 +10,11 @@ from ..core.records import NamedTuple
 from ..core.vocabulary import STATE
 from ..git.project import Project, locate, session_pointer, upward
 from ..hosts import Event
-from ..loop.record.store import Store
+from ..loop.record import Store
 from ..store import state_file
 from ..store.state_file import State
 from ..system import files
-from ..text.messages import Refusal
+from ..text import Refusal
 
 
 class Live(NamedTuple):

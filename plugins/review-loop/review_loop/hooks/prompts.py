@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..hosts import Event, HookReply
 from ..settings import switch
-from ..text.messages import say
+from ..text import say
 from . import places
 
 

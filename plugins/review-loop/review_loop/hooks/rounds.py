@@ -6,13 +6,12 @@ from .. import report
 from ..core import blocking, rounds
 from ..core.loop import Loop
 from ..hosts import Action, HookReply
-from ..loop.record import end
-from ..loop.record.store import Store
+from ..loop.record import Store, end
 from ..loop.run import runner
 from ..loop.start import announce
 from ..report import handoff
 from ..system import login_shell
-from ..text.messages import explained, say
+from ..text import explained, say
 from ..text.safe import one_line
 from . import deadline
 

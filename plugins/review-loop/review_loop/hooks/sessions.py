@@ -6,7 +6,7 @@ from ..core import blocking, carried, rounds
 from ..core.vocabulary import STATE
 from ..hosts import Event, HookReply
 from ..loop.run import runner_script
-from ..text.messages import say
+from ..text import say
 from ..text.safe import some
 from . import places
 

@@ -8,16 +8,16 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..core.codec import digest
+from ..core.records import digest
 from ..core.vocabulary import STATE
 from ..git.project import Project, locate, session_pointer
 from ..hosts import Action, Event, HookReply, host_named
-from ..loop.record.store import Store
-from ..loop.stop.reaction import react
+from ..loop.record import Store
+from ..loop.stop import react
 from ..store import state_file
 from ..store.state_file import State
 from ..system import files
-from ..text.messages import PACKAGE, Refusal, say
+from ..text import PACKAGE, Refusal, say
 from . import places
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ import re
 from ..core import rounds
 from ..core.vocabulary import PROMPT
 from ..hosts import Action, Event, HookReply, ToolKind
-from ..loop.record.store import Store
+from ..loop.record import Store
 from ..loop.run import runner_script
 from ..shell import outbound
-from ..text.messages import explained, say
+from ..text import explained, say
 from ..text.safe import one_line
 from . import deadline, places
 from .places import Live

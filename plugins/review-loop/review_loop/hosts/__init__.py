@@ -6,12 +6,10 @@ from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import Any, Protocol
 
-from ..core.codec import digest
 from ..core.loop import Loop
-from ..core.records import NamedTuple, Word
+from ..core.records import NamedTuple, Word, digest
 from ..core.vocabulary import HostName, Program
-from ..text import replies
-from ..text.messages import say
+from ..text import replies, say
 
 MAX_CONTEXT = 6000  # Characters of one earlier message.
 

@@ -13,7 +13,7 @@ from typing import Any
 from ..core.loop import Loop
 from ..core.vocabulary import RUNNER, HostName, Program
 from ..system import files
-from ..text.messages import say
+from ..text import say
 from . import (
     MAX_CONTEXT,
     Action,

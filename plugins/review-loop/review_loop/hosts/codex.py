@@ -14,7 +14,7 @@ from ..core.loop import Loop
 from ..core.records import NamedTuple
 from ..core.vocabulary import HostName, Program
 from ..system import files
-from ..text.messages import say
+from ..text import say
 from . import (
     MAX_CONTEXT,
     Action,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from .. import browser
-from ..core.codec import digest
+from ..core.records import digest
 from ..core.settings import Check, Setup
 from ..core.vocabulary import SETTINGS, Executor
 from ..git.project import Project
@@ -14,7 +14,7 @@ from ..settings import configure, settings_file, trust
 from ..settings.options import Options
 from ..settings.parsing import Layer
 from ..system import files
-from ..text.messages import say
+from ..text import say
 from ..text.safe import visible
 from ..workspace import Command
 from . import formatting

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..settings.parsing import Layer
-from ..text.messages import say
+from ..text import say
 from ..text.safe import some
 from ..workspace import Command
 from . import choice, ci, local, preview, services, trials, usual

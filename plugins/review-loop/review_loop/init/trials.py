@@ -9,20 +9,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from .. import secrets
-from ..change.site import Site
+from ..change import Site
 from ..checks import outcome
 from ..core.loop import Loop, Task
 from ..core.records import NamedTuple
 from ..core.settings import Setup
 from ..core.trees import Scope, Snapshot
 from ..core.vocabulary import Outcome, Source
-from ..git import objects, trees
-from ..git.command import names
+from ..git import names, objects, trees
 from ..git.project import Project
 from ..loop.start import create
 from ..settings import layers
 from ..settings.parsing import Layer
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line, some
 from ..workspace import Command, NoResult, workspaces
 from .sources import Sources, folder_of

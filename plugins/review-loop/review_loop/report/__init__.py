@@ -10,7 +10,7 @@ from ..core.loop import Loop
 from ..core.observations import ByProduct, Call, Note, PageVisit, Plan, Reading, Reply, TestChange
 from ..core.verdict import awaits_ci, ci_runs, verdict, verification
 from ..core.vocabulary import Evidence, Reach, Status, Verdict, Verification
-from ..text.messages import say
+from ..text import say
 from ..text.safe import clean, path_text
 from . import check_report, finding_report, headline, next_steps, parts
 from .check_report import CheckReport

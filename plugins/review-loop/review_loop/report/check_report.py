@@ -10,7 +10,7 @@ from ..core.checks import CheckStanding
 from ..core.loop import Loop
 from ..core.observations import Reply, TestChange
 from ..core.vocabulary import Executor, Outcome, Reach, TestChangeKind, Timing
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line, some
 from .parts import Part
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..core.codec import digest
+from ..core.records import digest
 from ..core.vocabulary import Status
-from ..text.messages import say
+from ..text import say
 from . import Report, document, markdown
 from .blocks import Block, Heading, Text
 from .finding_report import FindingReport

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ..core.answers import Kind
 from ..core.vocabulary import SECURITY_LENS, Evidence, Outcome, Status
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line, some
 from . import Report
 from .blocks import Block, Code, Heading, Image, Items, Table, Text

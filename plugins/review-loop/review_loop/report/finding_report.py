@@ -8,9 +8,9 @@ from ..core import blocking, carried, ledger
 from ..core.anchors import squeeze
 from ..core.answers import Kind
 from ..core.blocking import Exemption
-from ..core.codec import digest
 from ..core.ledger import Finding
 from ..core.loop import Loop
+from ..core.records import digest
 from ..core.vocabulary import (
     Disposition,
     Evidence,
@@ -19,7 +19,7 @@ from ..core.vocabulary import (
     Severity,
     Status,
 )
-from ..text.messages import say
+from ..text import say
 from ..text.safe import path_text
 from .parts import Part
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ..core.vocabulary import CriterionState, Outcome
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from . import Report, document, terminal
 from .blocks import Block, Code, Heading, Text

@@ -27,7 +27,7 @@ from ..core.vocabulary import (
     Verdict,
     Verification,
 )
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line, some
 from . import check_report, finding_report
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..core.vocabulary import Verdict
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from . import Report, document
 from .finding_report import FindingReport

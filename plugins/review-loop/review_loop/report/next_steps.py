@@ -6,7 +6,7 @@ from ..core import agenda, blocking, carried, checks, machine, probes, rounds
 from ..core.loop import Loop, SubjectKind
 from ..core.verdict import may_ship, verdict
 from ..core.vocabulary import Evidence, Executor, Outcome, Progress, RoundKind, Verdict
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line, some
 from . import check_report
 

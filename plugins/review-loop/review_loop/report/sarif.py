@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ..core.vocabulary import Outcome, Place, Severity, Verdict
-from ..text.messages import say
+from ..text import say
 from . import Report, document
 from .finding_report import FindingReport
 

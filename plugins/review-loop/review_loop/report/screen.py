@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from . import Report, document, terminal
 from .finding_report import FindingReport

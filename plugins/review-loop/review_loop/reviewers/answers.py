@@ -17,8 +17,7 @@ from ..core.answers import (
     ScriptText,
 )
 from ..core.vocabulary import CriterionState, Disposition, Severity, Status
-from ..text import schema
-from ..text.messages import Refusal, say
+from ..text import Refusal, say, schema
 from ..text.safe import clean, one_line, path_text
 
 MAX_BYTES = 2 * 1024 * 1024

@@ -12,8 +12,7 @@ from ..core.answers import Failure, Usage
 from ..core.settings import Reviewer
 from ..core.vocabulary import Cause, Confinement, Program
 from ..system import files, processes
-from ..text import schema
-from ..text.messages import say, section
+from ..text import say, schema, section
 from ..workspace.scratch import scratch
 from . import claude_setup
 from .interface import (

@@ -15,10 +15,9 @@ from ..core.answers import Failure, Usage
 from ..core.records import NamedTuple
 from ..core.settings import Reviewer
 from ..core.vocabulary import Cause, Confinement, Program
-from ..git.command import GitError
+from ..git import GitError
 from ..system import files, processes
-from ..text import schema
-from ..text.messages import section
+from ..text import schema, section
 from ..text.safe import one_line
 from ..workspace import codex_sandbox
 from ..workspace.bubblewrap import Bubblewrap

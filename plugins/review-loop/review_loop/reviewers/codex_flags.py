@@ -8,7 +8,7 @@ import shlex
 from ..core.records import NamedTuple
 from ..core.settings import Reviewer
 from ..core.vocabulary import Confinement
-from ..text.messages import Refusal
+from ..text import Refusal
 from ..workspace.codex_sandbox import as_flags, table
 
 VARIABLE = "REVIEW_LOOP_CODEX_FLAGS"

@@ -17,7 +17,7 @@ from ..core.records import NamedTuple
 from ..core.vocabulary import Cause, Program
 from ..secrets import key_file_paths
 from ..system import files, processes
-from ..text.messages import say
+from ..text import say
 from ..workspace import bubblewrap, choice, codex_sandbox, copy_tools, privacy, probe, remedies
 from ..workspace.bubblewrap import Bubblewrap
 from ..workspace.scratch import scratch

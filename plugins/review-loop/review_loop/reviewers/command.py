@@ -6,7 +6,7 @@ from ..core.answers import Failure
 from ..core.settings import Reviewer
 from ..core.vocabulary import Confinement, Program
 from ..system import processes
-from ..text.messages import say
+from ..text import say
 from ..workspace.scratch import scratch
 from . import answers
 from .interface import Request, Response, environment, failure, schema_section

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from ..core.answers import Failure
 from ..core.settings import Reviewer
 from ..core.vocabulary import Cause
-from ..git.command import Git
-from ..text.messages import say, section
+from ..git import Git
+from ..text import say, section
 from .interface import Request, Response, schema_section
 
 

@@ -13,12 +13,11 @@ from ..core.answers import Failure, Usage
 from ..core.records import NamedTuple
 from ..core.settings import Reviewer
 from ..core.vocabulary import Cause, Confinement, Program
-from ..git.command import outside_any_repository
+from ..git import outside_any_repository
 from ..secrets.masking import mask
 from ..system import files
 from ..system.processes import Finished, run, version_in
-from ..text import schema
-from ..text.messages import say, section
+from ..text import say, schema, section
 from ..text.safe import one_line
 from ..workspace.scratch import scratch
 from ..workspace.terms import Tree

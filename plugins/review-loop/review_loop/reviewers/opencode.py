@@ -8,7 +8,7 @@ from ..core.answers import Failure
 from ..core.settings import Reviewer
 from ..core.vocabulary import Cause, Confinement, Program
 from ..system import files, processes
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from ..workspace.scratch import Scratch, scratch
 from . import file_reader, opencode_setup
 from .interface import Request, Response, classified, executable, failure, unfit

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from ..core.answers import Failure, Usage
 from ..core.vocabulary import Cause, Program
-from ..text.messages import say
+from ..text import say
 from ..text.schema import STRING
 from .interface import Request, classified, event, mapping, tell_of_tool, tokens
 

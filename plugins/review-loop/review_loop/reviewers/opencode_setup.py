@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..system import files
-from ..text.messages import Refusal, section
+from ..text import Refusal, section
 from . import jsonc
 from .interface import Request, environment, key_files, mapping
 

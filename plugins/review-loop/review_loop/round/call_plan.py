@@ -5,16 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from ..change import file_diffs, guidance, view
-from ..change.site import Site
+from ..change import Site, file_diffs, guidance, view
 from ..core import agenda, checks, globs, jobs, ledger, triage
 from ..core.answers import Claim
-from ..core.codec import digest
 from ..core.jobs import Job, Traits
 from ..core.ledger import Finding
 from ..core.loop import Loop
 from ..core.observations import Call, Dismissal, TestChange
-from ..core.records import NamedTuple
+from ..core.records import NamedTuple, digest
 from ..core.settings import Reviewer
 from ..core.trees import Skipped
 from ..core.vocabulary import (

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from ..change.site import Site, Update
+from ..change import Site, Update
 from ..core import ledger
-from ..core.codec import digest
 from ..core.loop import Loop
 from ..core.observations import Call, PageVisit
+from ..core.records import digest
 from ..core.vocabulary import SECOND_LOOK, Depth
 from ..reviewers import driver
 from ..store.history import History
-from ..text.messages import say
+from ..text import say
 from . import pages
 from .call_plan import PlannedCall
 from .reviewer_call import Caller, described

@@ -8,14 +8,14 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..change import Site, Update
 from ..change.change_secrets import Secrets
-from ..change.site import Site, Update
 from ..core import checks
 from ..core.loop import Loop
 from ..core.observations import CheckRun, Observation, PageVisit
 from ..core.settings import Check
 from ..core.vocabulary import Executor, Outcome
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from ..workspace import NoResult, workspaces
 
 if TYPE_CHECKING:

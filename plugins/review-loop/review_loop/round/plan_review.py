@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..change import change_secrets, guidance
-from ..change.site import Site
+from ..change import Site, change_secrets, guidance
 from ..core import ledger, plans
 from ..core.answers import Anchor, Claim
-from ..core.codec import digest
 from ..core.loop import Loop
 from ..core.observations import Call, Plan
+from ..core.records import digest
 from ..core.vocabulary import PLAN_REVIEW, Status
 from ..reviewers.interface import Request
-from ..text.messages import section
+from ..text import section
 from ..workspace.scratch import scratch
 from . import prompts
 from .call_plan import PlannedCall

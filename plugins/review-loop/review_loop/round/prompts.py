@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from ..core import agenda, entry, ledger, probes
+from ..core import agenda, carried, ledger, probes
 from ..core.answers import Claim
 from ..core.checks import CheckStanding
 from ..core.jobs import Job
@@ -15,7 +15,7 @@ from ..core.observations import Dismissal, TestChange
 from ..core.settings import Lens
 from ..core.trees import Skipped
 from ..core.vocabulary import CHANGE_LENS, Status
-from ..text.messages import catalogue, say, section
+from ..text import catalogue, say, section
 from ..text.safe import fenced, one_line, path_text, visible
 
 MAX_RULES = 32_000  # Characters of one rules file.
@@ -116,7 +116,7 @@ def known(loop: Loop, dismissed: Sequence[Dismissal], but: Collection[str] = ())
     in_this_loop = {each.claim for each in loop.seen(Dismissal)}
     for dismissal in dismissed:
         if dismissal.claim and dismissal.claim not in in_this_loop:
-            id = entry.id_of_dismissed(dismissal.claim)
+            id = carried.id_of_dismissed(dismissal.claim)
             listed[id] = _brief(id, dismissal.claim, Status.DISMISSED, dismissal.why)
     for finding in ledger.findings(loop):
         if not (finding.id in but or finding.is_about_plan):

@@ -8,7 +8,7 @@ from ..core.answers import Failure
 from ..core.loop import Loop
 from ..core.observations import Call, Reading
 from ..core.trees import Skipped
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line, some
 from . import calls
 from .call_plan import PlannedCall

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from ..change import ignore_rules, view
+from ..change import Site, ignore_rules, view
 from ..change.anchoring import Anchoring, lines_of
 from ..change.change_secrets import Secrets
-from ..change.site import Site
 from ..core import agenda, anchors, blocking, checks, entry, ledger, merging, transitions
 from ..core.answers import Failure
 from ..core.loop import Loop
@@ -18,7 +17,7 @@ from ..core.vocabulary import CHANGE_LENS, Depth
 from ..reviewers import driver
 from ..store.history import History
 from ..store.record import Record
-from ..text.messages import say
+from ..text import say
 from ..workspace import workspaces
 from . import calls, reading, reviewer_call
 from .call_plan import CallPlan, PlannedCall

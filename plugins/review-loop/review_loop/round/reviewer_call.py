@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 
-from ..change.site import Site, Update
+from ..change import Site, Update
 from ..core.answers import Answer, Claim, Failure, Usage
 from ..core.loop import Loop
 from ..core.observations import Call
@@ -16,7 +16,7 @@ from ..git import trees
 from ..reviewers import answers, driver
 from ..reviewers.interface import Request, Response
 from ..secrets.masking import MASK, Secrets
-from ..text.messages import Refusal, say, section
+from ..text import Refusal, say, section
 from ..text.safe import one_line
 from ..workspace import workspaces
 from .call_plan import PlannedCall

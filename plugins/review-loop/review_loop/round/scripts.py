@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+from ..change import Site, Update
 from ..change.change_secrets import Secrets
-from ..change.site import Site, Update
 from ..core import agenda, evidence
 from ..core.loop import Loop
 from ..core.observations import Note, Observation, Script, ScriptRun
 from ..core.trees import Snapshot
 from ..system import cores
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from ..text.safe import tail
 from ..workspace import Command, NoResult, workspaces
 from . import pages

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from ..change import change_secrets, view
-from ..change.site import Site, Update
-from ..checks.running import Checks
+from ..change import Site, Update, change_secrets, view
+from ..checks import Checks
 from ..core import blocking, carried, checks, transitions
 from ..core.answers import Failure
 from ..core.loop import Loop
@@ -17,7 +16,7 @@ from ..core.vocabulary import Executor, RoundKind, Timing
 from ..git import objects
 from ..store.record import Record
 from ..system import processes
-from ..text.messages import say
+from ..text import say
 from ..workspace import workspaces
 from ..workspace.scratch import scratch
 from . import pages, scripts

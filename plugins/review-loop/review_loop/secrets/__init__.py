@@ -12,9 +12,9 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 from ..core import paths
-from ..core.codec import digest
+from ..core.records import digest
 from ..core.trees import Snapshot
-from ..git.command import Git, GitError, listing, names
+from ..git import Git, GitError, listing, names
 from ..git.project import Project
 from ..system import files
 from ..text.safe import decode_saved

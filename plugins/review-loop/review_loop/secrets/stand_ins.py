@@ -7,7 +7,7 @@ import re
 import textwrap
 from collections.abc import Mapping
 
-from ..core.codec import digest
+from ..core.records import digest
 from ..text.safe import decode_saved, encode_like
 from . import key_files
 from .masking import SHORTEST_RUN, is_secret

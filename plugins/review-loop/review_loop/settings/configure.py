@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from ..core import checks
-from ..core.codec import digest
 from ..core.rebinding import Conflict
+from ..core.records import digest
 from ..core.settings import Check, Setup
 from ..core.vocabulary import (
     DEFAULT_PROGRAM,
@@ -18,10 +18,10 @@ from ..core.vocabulary import (
     Program,
     Source,
 )
-from ..git.command import Git, names
+from ..git import Git, names
 from ..git.project import Project
 from ..system import files
-from ..text.messages import say
+from ..text import say
 from ..text.safe import decode_saved, one_line
 from . import layers, lenses, parsing, settings_file, trust
 from .layers import Commands

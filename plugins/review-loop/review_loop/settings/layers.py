@@ -9,11 +9,11 @@ import json
 import posixpath
 from collections.abc import Sequence
 
-from ..core.codec import decode, digest
 from ..core.paths import INTERFACE
+from ..core.records import decode, digest
 from ..core.settings import Check, Reviewer, Settings
 from ..core.vocabulary import DEFAULT_PROGRAM, Executor, Level, Program, Source, Timing
-from ..text.messages import Refusal
+from ..text import Refusal
 from ..text.safe import one_line
 from .parsing import PREVIEW_ID, Layer
 

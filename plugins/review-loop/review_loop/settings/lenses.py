@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from ..core.settings import Lens
 from ..core.vocabulary import CHANGE_LENS, REFUTE, REREVIEW, When
 from ..store import state_file
-from ..text.messages import DATA, Refusal, data
+from ..text import DATA, Refusal, data
 
 _FIELDS = {"when", "paths", "name", "description"}
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 
 from ..core.records import NamedTuple
-from ..text import schema
-from ..text.messages import Refusal
+from ..text import Refusal, schema
 from ..text.safe import one_line
 from . import parsing
 

@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..core.vocabulary import Executor, Program
-from ..text import schema
-from ..text.messages import Refusal, say
+from ..text import Refusal, say, schema
 from ..text.safe import decode_saved, one_line
 from ..text.schema import Problem
 

@@ -9,10 +9,9 @@ import os
 from contextlib import suppress
 from typing import Optional
 
-from ..core.codec import decode, encode
 from ..core.marks import Mark
 from ..core.observations import Observation, Sighting
-from ..core.records import NamedTuple
+from ..core.records import NamedTuple, decode, encode
 from ..core.vocabulary import Status
 from ..git.project import Project
 from ..system import files

@@ -7,7 +7,6 @@ from typing import Any
 
 from ..core import checks, evidence, paths
 from ..core.answers import Answer, Claim
-from ..core.codec import decode, digest
 from ..core.loop import Loop
 from ..core.observations import (
     ANY_CONTENT,
@@ -28,6 +27,7 @@ from ..core.observations import (
     ScriptRun,
     Sighting,
 )
+from ..core.records import decode, digest
 from ..core.settings import Check
 from ..core.trees import Snapshot
 from ..core.vocabulary import CHANGE_LENS, REREVIEW

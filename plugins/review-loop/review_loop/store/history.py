@@ -11,12 +11,12 @@ from functools import cache
 from typing import Any, TypeVar
 
 from .. import secrets
-from ..core.codec import decode, digest, encode
 from ..core.loop import FORMAT, Loop, Subject
 from ..core.observations import Call, CheckRun, Dismissal, Observation, Ruling, Sighting
+from ..core.records import decode, digest, encode
 from ..git.project import Project, timestamp
 from ..system import files
-from ..text.messages import Refusal, say
+from ..text import Refusal, say
 from . import release, stored
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from ..core.codec import digest
-from ..text.messages import say
+from ..core.records import digest
+from ..text import say
 from ..text.safe import some
 
 PAGE = 4096  # SQLite's default, which we never change.

@@ -1,4 +1,4 @@
-"""The stored loop, as a round needs it. `loop/record/store.py` provides it."""
+"""The stored loop, as a round needs it. `loop/record` provides it."""
 
 from __future__ import annotations
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import cache
 
 from ..core.vocabulary import MANIFEST
-from ..git.command import Git
+from ..git import Git
 from ..system import files
-from ..text.messages import PACKAGE
+from ..text import PACKAGE
 
 PLUGIN = os.path.dirname(PACKAGE)
 PROGRAM = f"{PLUGIN}/bin/review-loop"

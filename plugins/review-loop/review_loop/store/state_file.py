@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from ..core.records import NamedTuple
 from ..core.vocabulary import STATE, Phase
 from ..system import files
-from ..text.messages import Refusal
+from ..text import Refusal
 from ..text.safe import decode_saved, one_line
 
 MAX_BYTES = 1024 * 1024

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 
-from ..core.codec import decode, encode
 from ..core.loop import FORMAT, Loop, Subject, SubjectKind
-from ..text.messages import Refusal
+from ..core.records import decode, encode
+from ..text import Refusal
 
 
 def dump(loop: Loop) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from ..text.messages import Refusal
+from ..text import Refusal
 
 
 def read(path: str, most: int = -1, from_end: bool = False) -> bytes | None:

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, Union
 
 from ..core.records import NamedTuple
-from .messages import data, say
+from . import data, say
 from .safe import one_line
 
 MAX_NESTING = 32

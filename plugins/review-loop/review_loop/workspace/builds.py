@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 
-from ..git.command import GitError
+from ..git import GitError
 from ..system.processes import Finished
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from . import choice, launch
 from .copy import Copy

@@ -10,7 +10,7 @@ from functools import cache
 
 from ..system import files
 from ..system.processes import Finished
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from . import codex_sandbox, probe, remedies
 from .bubblewrap import Bubblewrap

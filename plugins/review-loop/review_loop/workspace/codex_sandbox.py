@@ -13,7 +13,7 @@ from glob import escape, glob
 
 from ..secrets.masking import is_secret, without_secrets
 from ..system import files, processes
-from ..text.messages import say
+from ..text import say
 from . import launch
 from .terms import NoResult
 

@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 
 from ..system import files
 from ..system.processes import Finished
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from . import cloning, codex_sandbox, copy_tools, installs, launch, privacy, relinking, staging
 from .checkpoint import Checkpoint

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from glob import escape, glob
 
 from ..system import files
-from ..text.messages import data
+from ..text import data
 from . import cloning, installs, mirror
 from .relinking import Relocation
 from .terms import Command

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..system import files, processes
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from . import programs
 from .programs.serve import START_SECONDS, STOP_SECONDS

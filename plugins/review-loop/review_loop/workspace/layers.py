@@ -6,7 +6,7 @@ import os
 import tempfile
 from contextlib import ExitStack
 
-from ..text.messages import say
+from ..text import say
 from . import mirror
 from .mirror import Mount
 from .scratch import scratch

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..git.command import outside_any_repository
+from ..git import outside_any_repository
 from ..secrets.masking import without_secrets
 from ..system import files
 from . import codex_sandbox

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from ..core.records import NamedTuple
 from ..system.processes import Finished
-from ..text.messages import say
+from ..text import say
 from . import programs
 from .launch import last_words
 from .scratch import scratch

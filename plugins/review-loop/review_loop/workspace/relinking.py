@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..core.records import NamedTuple
-from ..git.command import Git
+from ..git import Git
 from ..system import files
 
 _LARGEST = 1024 * 1024

@@ -6,7 +6,7 @@ import os
 import sys
 
 from ..system import files
-from ..text.messages import say
+from ..text import say
 
 # Each kernel setting forbids user namespaces at the first value, and allows them at the second.
 _SETTINGS = (

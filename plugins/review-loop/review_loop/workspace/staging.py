@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from ..git import Git, finish, listing, names
 from ..git.changes import Entry
-from ..git.command import Git, finish, listing, names
 from ..system import files
-from ..text.messages import say
+from ..text import say
 from ..text.safe import one_line
 from .terms import NoResult, Tree
 

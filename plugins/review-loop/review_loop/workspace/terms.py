@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from ..core.records import NamedTuple, Word
-from ..git.command import Git
+from ..git import Git
 
 
 class Backend(Word):

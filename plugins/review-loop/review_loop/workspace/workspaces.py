@@ -15,16 +15,15 @@ from functools import partial
 from typing import TypeVar
 
 from .. import secrets, workspace
-from ..change import view
-from ..change.site import Site
+from ..change import Site
+from ..change.stillness import Watch
 from ..core.loop import Loop
 from ..core.vocabulary import Source
-from ..git import line_endings
-from ..git.command import listing, names
+from ..git import line_endings, listing, names
 from ..settings import trust
 from ..system import files
 from ..system.processes import Finished
-from ..text.messages import say, section
+from ..text import say, section
 from . import Backend, Builds, Command, NoResult, Provisions, Service, Tree, programs
 from .scratch import scratch
 
@@ -56,10 +55,10 @@ def on_still_folder(site: Site, loop: Loop, work: Callable[[Run], T]) -> T:
         builds = site.builds or own
         for _ in range(TRIES):
             live = site.working_tree(loop)
-            watch = view.watch(site, loop, live)
+            watch = Watch(site, loop, live)
 
             result = work(partial(_run_over, site, builds, needs, live.tree))
-            if all(view.is_ours(loop, path) for path in watch.touched()):
+            if not watch.touched():
                 return result
             builds.forget()
     raise NoResult(say("tree-moved"))

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ...loop.record import decisions
-from .. import output
-from ..main import Invocation, Printed
+from .. import Invocation, Printed, output
 
 
 def run(invocation: Invocation) -> Printed:

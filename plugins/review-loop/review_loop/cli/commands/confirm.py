@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...loop.record import decisions
-from ..main import Invocation, Printed
+from .. import Invocation, Printed
 
 
 def run(invocation: Invocation) -> Printed:

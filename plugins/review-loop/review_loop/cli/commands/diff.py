@@ -9,9 +9,9 @@ from ...change import view
 from ...core import rounds
 from ...git import changes, trees
 from ...loop.record import lookup
-from ...text.messages import Refusal
+from ...text import Refusal
 from ...text.safe import clean, one_line
-from ..main import Invocation, Printed
+from .. import Invocation, Printed
 
 
 def run(invocation: Invocation) -> Printed:

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterator
 
 from ... import workspace
-from ...change.site import Site
+from ...change import Site
 from ...core.loop import Loop, Task
 from ...core.records import NamedTuple, Word
 from ...core.settings import Check, Reviewer, Setup
 from ...core.trees import Scope, Snapshot
 from ...core.vocabulary import DEFAULT_HOST, MANIFEST, Executor, HostName, Program
-from ...git.command import Git
+from ...git import Git
 from ...git.project import Project
 from ...hosts import host_named
 from ...loop.run import runner_script
@@ -26,11 +26,10 @@ from ...settings.options import Options
 from ...store import release
 from ...store.history import History
 from ...system import files, processes
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ...text.safe import one_line, some
 from ...workspace import Backend, workspaces
-from .. import output
-from ..main import Invocation, Printed
+from .. import Invocation, Printed, output
 
 OLDEST_GIT = (2, 29)
 OLDEST_GIT_THAT_MERGES_TREES = (2, 38)

@@ -7,10 +7,9 @@ from ...core.loop import Loop
 from ...core.verdict import verdict, verification
 from ...report.blocks import Block, Table, Text
 from ...store.history import History
-from ...text.messages import say
+from ...text import say
 from ...text.safe import clean, one_line
-from .. import output
-from ..main import Invocation, Printed
+from .. import Invocation, Printed, output
 
 MAX_LISTED = 30
 _COLUMNS = ("id", "verdict", "verification", "rounds", "findings", "branch", "task")

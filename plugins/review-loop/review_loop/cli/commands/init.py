@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ... import browser, init
-from ...text.messages import say
-from ..main import Invocation, Printed
+from ...text import say
+from .. import Invocation, Printed
 
 # These are for all the trials together. A hook has to answer well within its deadline.
 SECONDS_IN_A_HOOK = 60

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from ...loop.record import decisions
-from ...loop.record.store import Store
+from ...loop.record import Store, decisions
 from ...settings import switch
 from ...store import state_file
-from ...text.messages import say
-from ..main import Invocation, Printed
+from ...text import say
+from .. import Invocation, Printed
 
 
 def run(invocation: Invocation) -> Printed:

@@ -10,9 +10,9 @@ from ...hosts import host_named
 from ...loop.start import create
 from ...settings import configure, switch
 from ...system import files
-from ...text.messages import say
+from ...text import say
 from ...text.safe import some
-from ..main import Invocation, Printed
+from .. import Invocation, Printed
 
 
 def run(invocation: Invocation) -> Printed:

@@ -7,9 +7,9 @@ from ...core import blocking, ledger, rounds
 from ...core.loop import Loop
 from ...core.vocabulary import Status
 from ...loop.record import decisions, lookup
-from ...text.messages import Refusal, say, speak_to_terminal
+from ...text import Refusal, say, speak_to_terminal
 from ...text.safe import clean, one_line, some
-from ..main import Invocation, Printed
+from .. import Invocation, Printed
 
 
 def run(invocation: Invocation) -> Printed:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import sys
 
+from ...core import plans
 from ...core.verdict import exit_code
-from ...github import pull_request
-from ...loop.run import one_run, planning, subjects
-from ...loop.ship import pr_ledger
+from ...loop.run import one_run, subjects
 from ...settings.options import Options
 from ...system import files
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ...text.safe import clean, decode_saved, no_workflow_commands
-from .. import output
-from ..main import Invocation, Printed
+from .. import Invocation, Printed, output
 
 USAGE_ERROR = 2
 
@@ -28,10 +26,14 @@ def run(invocation: Invocation) -> Printed:
 
     pull = None
     if given.has("pr"):
+        from ...github import pull_request
+
         pull = pull_request.numbered(project.root, given.get("pr").lstrip("#"))
     loop = one_run.of_change(subjects.prepare(project, given, pull), pull)
     code = exit_code(loop)
     if pull and given.has("post"):
+        from ...loop.ship import pr_ledger
+
         try:
             told = pr_ledger.post(project, loop, pull, given.get("only"))
         except Refusal as refusal:
@@ -49,10 +51,10 @@ def _check_options(given: Options) -> None:
 
 
 def _plan_in(path: str) -> str:
-    data = files.read(path, planning.MAX_PLAN_BYTES + 1)
+    data = files.read(path, plans.MAX_BYTES + 1)
     if data is None:
         raise Refusal("plan-no-file", path=path)
-    if len(data) > planning.MAX_PLAN_BYTES:
+    if len(data) > plans.MAX_BYTES:
         raise Refusal("plan-too-large")
     text = "\n".join(decode_saved(data).splitlines())
     if "\0" in text or not text.strip():

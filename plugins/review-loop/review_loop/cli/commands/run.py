@@ -8,16 +8,15 @@ from ... import report
 from ...core import blocking, rounds
 from ...core.loop import Loop
 from ...core.vocabulary import Progress
-from ...loop.record.store import Store
+from ...loop.record import Store
 from ...loop.run import runner
 from ...loop.start import announce
 from ...report import handoff
 from ...store import release, state_file
 from ...system import files
-from ...text.messages import Refusal, say, speak_for, speak_to_terminal
+from ...text import Refusal, say, speak_for, speak_to_terminal
 from ...text.safe import clean
-from .. import output
-from ..main import Invocation, Printed
+from .. import Invocation, Printed, output
 
 MAX_RESULT = 18_000  # With the progress before it, under what a shell tool passes on whole.
 NOT_REVIEWED = 3

@@ -7,10 +7,9 @@ from ...core import carried
 from ...core.loop import Loop
 from ...loop.record import decisions, lookup
 from ...report import document
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ...text.safe import one_line, some
-from .. import output
-from ..main import Invocation, Printed
+from .. import Invocation, Printed, output
 
 
 def run(invocation: Invocation) -> Printed:

@@ -8,10 +8,9 @@ from ...core.loop import Session
 from ...loop.run import prompt_file, runner_script
 from ...loop.start import announce, create
 from ...loop.start.command import start
-from ...text.messages import Refusal, say, speak_to_terminal
+from ...text import Refusal, say, speak_to_terminal
 from ...text.safe import decode_saved
-from .. import output
-from ..main import Invocation, Printed
+from .. import Invocation, Printed, output
 
 
 def run(invocation: Invocation) -> Printed:

@@ -13,10 +13,9 @@ from ...core.verdict import verdict
 from ...core.vocabulary import Disposition, Evidence, IntroducedBy, Status
 from ...report.blocks import Block, Heading, Table, Text
 from ...store.history import History
-from ...text.messages import say
+from ...text import say
 from ...text.safe import clean
-from .. import output
-from ..main import Invocation, Printed
+from .. import Invocation, Printed, output
 
 _IN_TABLE = (
     *("found", "fixed", "disputed", "withdrawn", "dismissed", "reproduced"),

@@ -14,11 +14,10 @@ from ...core import transitions
 from ...core.loop import Loop
 from ...core.trees import Snapshot
 from ...core.vocabulary import Situation
-from ...git import changes, reflog, trees
+from ...git import Git, changes, reflog, trees
 from ...git.changes import Entry
-from ...git.command import Git
 from ...hosts import Activity
-from ..record.store import Store
+from ..record import Store
 
 WORK_GOES_ON = (Situation.BUSY, Situation.BACKGROUND)
 

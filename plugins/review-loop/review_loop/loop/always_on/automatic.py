@@ -18,9 +18,8 @@ from ...hosts import Activity, Event, host_named
 from ...settings import switch
 from ...store import state_file
 from ...system import files
-from ...text import replies
-from ...text.messages import say
-from ..record.store import Store
+from ...text import replies, say
+from ..record import Store
 from ..run import runner_script
 from ..start import arming, create
 from . import quota, turns, unread

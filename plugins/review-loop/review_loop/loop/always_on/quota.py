@@ -11,14 +11,14 @@ from contextlib import suppress
 
 from ...core import transitions
 from ...core.answers import Failure
-from ...core.codec import decode, digest, encode
 from ...core.loop import Loop
 from ...core.observations import Call, Note
+from ...core.records import decode, digest, encode
 from ...core.settings import Reviewer
 from ...core.vocabulary import Cause
 from ...git.project import state_path
 from ...system import files
-from ...text.messages import say
+from ...text import say
 
 
 def _path(reviewer: Reviewer) -> str:

@@ -17,7 +17,7 @@ from ...git.project import Project
 from ...settings import switch
 from ...store import state_file, stored
 from ...system import files
-from ..record.store import Store
+from ..record import Store
 
 KEPT_SECONDS = 24 * 60 * 60
 

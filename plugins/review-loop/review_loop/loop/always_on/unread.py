@@ -11,18 +11,16 @@ from typing import Optional
 
 from ...change import view
 from ...core import coverage, rounds
-from ...core.codec import decode, digest, encode
 from ...core.loop import Loop
-from ...core.records import NamedTuple
+from ...core.records import NamedTuple, decode, digest, encode
 from ...core.trees import Snapshot
 from ...core.vocabulary import Situation
-from ...git import trees
+from ...git import Git, trees
 from ...git.changes import Entry
-from ...git.command import Git
 from ...git.project import Project
 from ...settings import switch
 from ...system import files
-from ..record.store import Store
+from ..record import Store
 
 MAX_EDITS = 5000
 MAX_REQUEST = 20_000  # Characters.

@@ -20,12 +20,11 @@ from ...settings import trust
 from ...store import state_file
 from ...store.history import History
 from ...system import files
-from ...text.messages import Refusal, say, speak_for
+from ...text import Refusal, say, speak_for
 from ...text.safe import one_line, some
 from ..always_on import unread
 from ..start import arming
-from . import end, lookup, memory
-from .store import Store
+from . import Store, end, lookup, memory
 
 
 def cancel(project: Project) -> tuple[str, Loop | None]:

@@ -19,12 +19,11 @@ from ...settings import switch
 from ...store import state_file
 from ...store.history import History
 from ...system import files
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ..always_on import quota, unread
 from ..run import prompt_file
 from ..start import arming
-from . import memory
-from .store import Store
+from . import Store, memory
 
 
 def publish(store: Store, loop: Loop, create_report: bool = False) -> Loop:

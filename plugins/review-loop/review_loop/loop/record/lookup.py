@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ...change import view
 from ...core import carried
 from ...core.loop import Loop
 from ...core.observations import Sighting
@@ -10,8 +9,8 @@ from ...core.vocabulary import Status
 from ...git.project import Project
 from ...store import state_file
 from ...system import files
-from ...text.messages import Refusal, speak_for
-from .store import Store
+from ...text import Refusal, speak_for
+from . import Store
 
 MAX_SEARCHED = 100  # Loops.
 
@@ -67,11 +66,15 @@ def _last_holder(project: Project, finding: str) -> tuple[Store, Loop] | None:
     return None
 
 
-def as_of_today(store: Store, loop: Loop) -> Loop:
-    """With the tree as it is now."""
+def as_of_today(store: Store, loop: Loop, *needed_next: str) -> Loop:
+    """The loop with the tree as it is now. `needed_next` is for `Store.snapshot`."""
     try:
         if store.is_running():  # The runner keeps the tree up to date.
+            from ...change import view
+
             return view.refreshed(store.site, loop, loop.now.snapshot)
-        return store.refreshed(loop)
+        if not loop.has_author:
+            return store.refreshed(loop)
+        return store.refreshed(loop, store.snapshot(loop, *needed_next))
     except Refusal:
         return loop  # Its snapshots may have been pruned.

@@ -27,15 +27,14 @@ from ...core.observations import (
     Sighting,
 )
 from ...core.vocabulary import Situation, Status
-from ...git import heads
-from ...git.command import MAX_FILE_BYTES, Git, GitError, names
+from ...git import MAX_FILE_BYTES, Git, GitError, heads, names
 from ...git.project import Project
 from ...store import blockers
 from ...store.blockers import Blocker
 from ...store.history import History
 from ...system import files
-from ...text.messages import Refusal
-from .store import Store
+from ...text import Refusal
+from . import Store
 
 MAX_MIGRATED_LOOPS = 200
 MAX_SEARCHED_FILES = 200

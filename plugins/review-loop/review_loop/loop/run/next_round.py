@@ -13,9 +13,8 @@ from ...core.machine import Move, Rule, Stop
 from ...core.vocabulary import Phase, Situation
 from ...hosts import host_named
 from ...store import state_file
-from ...text.messages import Refusal
-from ..record import end
-from ..record.store import Store
+from ...text import Refusal
+from ..record import Store, end
 from ..stop import instructions, rebasing
 from . import prompt_file
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from ...change import view
+from ...change import Tell, view
 from ...core import blocking, coverage, ledger, machine, rounds, transitions
 from ...core.loop import Loop
 from ...core.machine import Move, Stop
@@ -15,15 +17,16 @@ from ...core.observations import ANY_CONTENT, ByProduct
 from ...core.trees import Snapshot, View
 from ...core.vocabulary import Due, Situation
 from ...git import changes
-from ...github.pull_request import PullRequest
+from ...reviewers import driver
 from ...store.history import History
 from ...system import files
-from ...text.messages import Refusal
-from ..record import end, memory
-from ..record.store import Store
-from ..ship import pr_ledger
-from . import planning, progress, worker
+from ...text import Refusal
+from ..record import Store, memory
+from . import progress
 from .subjects import Prepared
+
+if TYPE_CHECKING:
+    from ...github.pull_request import PullRequest
 
 
 def of_change(prepared: Prepared, pull: PullRequest | None) -> Loop:
@@ -32,17 +35,32 @@ def of_change(prepared: Prepared, pull: PullRequest | None) -> Loop:
     def work() -> None:
         if rounds.is_pending(store.current()):
             with progress.shown_on(sys.stderr) as tell:
-                worker.work(store, tell)
+                _work_round(store, tell)
         if pull:
+            from ..ship import pr_ledger
+
             pr_ledger.after_review(store, pull)
 
     return _one_run(prepared, _open_round, work)
+
+
+def _work_round(store: Store, tell: Tell) -> None:
+    """A driver takes a while to inspect its program, and the round's modules load meanwhile."""
+    loop = store.current()
+    with ThreadPoolExecutor(1) as beside:
+        if loop.rounds[-1].kind.is_review and not loop.scope.target:
+            beside.submit(driver(loop.settings.reviewer.program).obstacle, store.project.root)
+        from . import worker
+
+        worker.work(store, tell)
 
 
 def of_plan(prepared: Prepared, text: str) -> Loop:
     store = prepared.store
 
     def work() -> None:
+        from . import planning
+
         with progress.shown_on(sys.stderr) as tell:
             planning.review(store, store.site._replace(tell=tell), text)
 
@@ -66,6 +84,8 @@ def _one_run(
         try:
             work()
         finally:
+            from ..record import end
+
             with store.project.lock():
                 loop = end.finish(store, store.current(), Situation.SETTLED)
         return loop
@@ -105,7 +125,7 @@ def _open_round(store: Store, today: Loop, earlier: Loop | None) -> Loop:
 def _asks_more(today: Loop, earlier: Loop) -> bool:
     if today.settings.max_calls > earlier.settings.max_calls and coverage.left_out(earlier):
         return True
-    return pr_ledger.question(today) != pr_ledger.question(earlier)
+    return rounds.question(today) != rounds.question(earlier)
 
 
 def _prints_to_a_file() -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ... import report
-from ...change.site import Site
+from ...change import Site
 from ...core import blocking, plans, transitions
 from ...core.loop import Loop
 from ...core.observations import Plan
@@ -15,15 +15,14 @@ from ...report import handoff, last_message
 from ...round import plan_review
 from ...store.history import History
 from ...system import files
-from ...text.messages import Refusal, say
-from ..record.store import Store
+from ...text import Refusal, say
+from ..record import Store
 
-MAX_PLAN_BYTES = 256 * 1024
 MAX_FINDINGS_TEXT = 8000  # Hosts cut a hook's reason at 10,000 characters.
 
 
 def checked(text: str) -> str:
-    if len(text.encode("utf-8", "replace")) > MAX_PLAN_BYTES:
+    if len(text.encode("utf-8", "replace")) > plans.MAX_BYTES:
         raise Refusal("plan-too-large")
     return text
 

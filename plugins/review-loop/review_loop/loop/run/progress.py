@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TextIO
 
-from ...change.site import Tell, Update
+from ...change import Tell, Update
 from ...report.terminal import paint, wants_colour, wrapped
 from ...secrets.masking import mask
 from ...system import files, processes
 from ...system.files import width_of
-from ...text.messages import say
+from ...text import say
 from ...text.safe import no_workflow_commands, one_line
 
 # In a pipe, so that the findings after it still fit into what the author is shown.

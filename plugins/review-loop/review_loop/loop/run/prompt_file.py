@@ -14,11 +14,11 @@ from ...core.observations import Note
 from ...core.vocabulary import PROMPT
 from ...hosts import host_named
 from ...system import files
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ...text.safe import decode_saved
 
 if TYPE_CHECKING:
-    from ..record.store import Store
+    from ..record import Store
 
 MAX_ADDED = 20_000  # Characters.
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TextIO
 
-from ...change.site import Update
+from ...change import Update
 from ...core import rounds, transitions
 from ...core.answers import Failure
 from ...core.loop import Loop
@@ -18,8 +18,8 @@ from ...core.vocabulary import Cause, Progress
 from ...hosts import host_named
 from ...store import state_file
 from ...system import files
-from ...text.messages import PACKAGE, Refusal, say
-from ..record.store import Store
+from ...text import PACKAGE, Refusal, say
+from ..record import Store
 from . import next_round, progress, prompt_file
 
 # The files in a loop's folder by which the runner and the worker know of each other.

@@ -9,8 +9,8 @@ import sys
 from ...core.vocabulary import RUNNER
 from ...git.project import Project
 from ...system import files
-from ...text.messages import PACKAGE, say
-from ..record.store import Store
+from ...text import PACKAGE, say
+from ..record import Store
 
 
 def write(store: Store) -> None:

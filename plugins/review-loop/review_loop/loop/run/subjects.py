@@ -11,15 +11,13 @@ from ...core.loop import Loop, Subject, SubjectKind
 from ...core.records import NamedTuple
 from ...core.trees import Scope
 from ...core.vocabulary import Executor, Inert
-from ...git import reflog
-from ...git.command import Git
+from ...git import Git, reflog
 from ...git.project import Project, require_not_ignored
 from ...settings.options import Options
 from ...store.history import History
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ...text.safe import one_line
-from ..record.store import Store
-from ..ship import pr_ledger
+from ..record import Store
 from ..start import create, scopes
 
 if TYPE_CHECKING:
@@ -76,6 +74,8 @@ def prepare(project: Project, options: Options, pull: PullRequest | None) -> Pre
     elif pull and not options.has("trust"):
         loop = _without_running_its_code(loop)
     if pull:
+        from ..ship import pr_ledger
+
         loop, earlier = pr_ledger.with_posted(store, loop, earlier, pull)
     return Prepared(store, loop, earlier)
 

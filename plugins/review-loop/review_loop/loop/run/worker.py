@@ -12,8 +12,7 @@ import threading
 import time
 from contextlib import suppress
 
-from ...change import view
-from ...change.site import Tell, Update
+from ...change import Tell, Update, view
 from ...core import rounds, transitions
 from ...core.answers import Failure
 from ...core.loop import Loop
@@ -23,10 +22,9 @@ from ...round.work import Work
 from ...secrets.masking import mask
 from ...store import state_file
 from ...system import files, processes
-from ...text.messages import Refusal, explained, speak_for, speak_to_terminal
+from ...text import Refusal, explained, speak_for, speak_to_terminal
 from ...text.safe import one_line
-from ..record import end, memory
-from ..record.store import Store
+from ..record import Store, end, memory
 from . import progress
 from .runner import LEASE, PROGRESS, WATCH
 

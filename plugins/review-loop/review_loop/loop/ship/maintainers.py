@@ -14,10 +14,9 @@ from ...github.discussion import Comment
 from ...github.pull_request import PullRequest
 from ...report import comments
 from ...text import replies as reply_parser
-from ...text.messages import say
+from ...text import say
 from ...text.safe import clean, one_line
-from ..record import decisions
-from ..record.store import Store
+from ..record import Store, decisions
 
 # As in a terminal, as in Claude Code, or as other bots are spoken to.
 _DISMISS = r"(?i)`*(?:[/@]?review-loop[: -]+|/)dismiss\b"

@@ -5,11 +5,10 @@ from __future__ import annotations
 from ... import report, secrets
 from ...change import view
 from ...core import carried, ledger, ledger_union, posted_ledger, rounds, transitions
-from ...core.codec import digest, encode
 from ...core.loop import Loop
 from ...core.observations import CiStatus, Note, Observation
 from ...core.posted_ledger import PostedLedger
-from ...core.records import NamedTuple
+from ...core.records import NamedTuple, digest
 from ...core.trees import Snapshot
 from ...core.vocabulary import Due, Status
 from ...git.project import Project
@@ -17,9 +16,9 @@ from ...github import discussion, ledger_text, posting
 from ...github.discussion import Comment
 from ...github.pull_request import PullRequest
 from ...report import comments
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ...text.safe import some
-from ..record.store import Store
+from ..record import Store
 from . import maintainers
 
 
@@ -28,16 +27,8 @@ class Posted(NamedTuple):
     ledger: PostedLedger
 
 
-def question(loop: Loop) -> str:
-    """A digest of all that decides what a review of the change would be asked."""
-    settings = loop.settings
-    who = (settings.reviewer, settings.second_reviewer)
-    how = (settings.depth, settings.exclude, settings.always_when, settings.language)
-    return digest(loop.scope.base.tree, loop.task.text, encode((loop.setup.lenses, who, how)))
-
-
 def _posted_question(loop: Loop) -> str:
-    return digest(question(loop), loop.settings.max_calls)
+    return digest(rounds.question(loop), loop.settings.max_calls)
 
 
 def with_posted(

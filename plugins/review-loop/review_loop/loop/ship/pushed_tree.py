@@ -10,12 +10,11 @@ from ...core import rounds
 from ...core.loop import Loop
 from ...core.observations import Note
 from ...core.trees import Snapshot
-from ...git import objects, reflog
-from ...git.command import Git
+from ...git import Git, objects, reflog
 from ...git.project import Project
-from ...text.messages import say
+from ...text import say
 from ...text.safe import some
-from ..record.store import Store
+from ..record import Store
 
 
 def differing(store: Store, loop: Loop, commit: str) -> list[str]:

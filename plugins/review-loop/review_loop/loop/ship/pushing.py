@@ -12,16 +12,14 @@ from ...core.loop import Loop
 from ...core.machine import Move, Stop
 from ...core.verdict import may_ship
 from ...core.vocabulary import Due
-from ...git import heads
-from ...git.command import Git
+from ...git import Git, heads
 from ...git.project import Project, locate
 from ...hosts import Event
 from ...shell.outbound import HERE, UNKNOWN, Outbound
 from ...store import state_file
-from ...text.messages import say
+from ...text import say
 from ...text.safe import one_line, some
-from ..record import memory
-from ..record.store import Store
+from ..record import Store, memory
 from ..stop import instructions, moves, other_folders
 
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 
 from ... import secrets
-from ...change import ignore_rules, view
-from ...change.site import Site, Update
+from ...change import Site, Update, ignore_rules, view
 from ...checks.command import CheckCommand, ending_in_words
 from ...core import checks, globs, paths, transitions
 from ...core.loop import Loop
@@ -16,9 +15,9 @@ from ...core.verdict import ship_check_of, verdict
 from ...core.vocabulary import Executor, Outcome, Verdict
 from ...git import rules, snapshots, trees
 from ...git.changes import Entry
-from ...text.messages import say
+from ...text import say
 from ...text.safe import some
-from ..record.store import Store
+from ..record import Store
 
 
 def run(store: Store, site: Site, loop: Loop) -> None:

@@ -17,16 +17,15 @@ from ...core.observations import CiRun, CiStatus, Note, Observation
 from ...core.trees import Snapshot
 from ...core.verdict import verdict
 from ...core.vocabulary import PULL_REQUEST_BODY, CiState, Verdict
-from ...git import heads
-from ...git.command import Git
+from ...git import Git, heads
 from ...git.project import Project
 from ...github import api, issues, pull_request, remotes
 from ...github.pull_request import PullRequest
 from ...report import comments
 from ...system import files
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ...text.safe import some
-from ..record.store import Store
+from ..record import Store
 from . import pushed_tree, ship_check
 
 

@@ -14,9 +14,9 @@ from ...reviewers import driver
 from ...secrets.masking import mask_command
 from ...store.history import History
 from ...system import files, login_shell
-from ...text.messages import say
+from ...text import say
 from ...text.safe import one_line, path_text, some
-from ..record.store import Store
+from ..record import Store
 from .command import Started
 
 MAX_CONTEXT = 9000  # Hosts cut added context at 10,000 characters.

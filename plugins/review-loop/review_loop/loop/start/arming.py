@@ -11,8 +11,8 @@ from ...core.vocabulary import OWN_FOLDER, PROMPT, PULL_REQUEST_BODY, RUNNER, ST
 from ...git.project import Project, instant, session_pointer
 from ...store import state_file
 from ...system import files
-from ...text.messages import Refusal
-from ..record.store import Store
+from ...text import Refusal
+from ..record import Store
 
 TWIN_SECONDS = 5
 

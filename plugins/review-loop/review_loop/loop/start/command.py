@@ -18,10 +18,9 @@ from ...settings.options import RESUMING, Options
 from ...store import state_file
 from ...store.history import History
 from ...store.state_file import State
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ..always_on import automatic
-from ..record import end, memory
-from ..record.store import Store
+from ..record import Store, end, memory
 from ..run import runner_script
 from . import arming, create, resume, scopes
 

@@ -19,10 +19,9 @@ from ...settings import configure
 from ...settings.layers import Commands
 from ...settings.options import Options
 from ...settings.parsing import Layer
-from ...text import criteria
-from ...text.messages import Refusal, say
+from ...text import Refusal, criteria, say
 from ..always_on import unread
-from ..record.store import Store
+from ..record import Store
 
 MAX_TASK_BYTES = 256 * 1024
 

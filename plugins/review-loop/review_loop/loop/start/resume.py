@@ -14,9 +14,8 @@ from ...settings.options import Options
 from ...store import state_file
 from ...store.history import History
 from ...store.state_file import State
-from ...text import criteria
-from ...text.messages import Refusal, say
-from ..record.store import Store
+from ...text import Refusal, criteria, say
+from ..record import Store
 from ..stop import instructions, rebasing
 from . import create, scopes
 

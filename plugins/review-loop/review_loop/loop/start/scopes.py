@@ -6,10 +6,9 @@ import os
 
 from ...change import view
 from ...core.trees import Scope, Snapshot
-from ...git import heads, snapshots
-from ...git.command import Git
+from ...git import Git, heads, snapshots
 from ...git.project import Project
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ...text.safe import one_line
 
 

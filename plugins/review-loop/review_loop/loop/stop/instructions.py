@@ -9,8 +9,8 @@ from ...core.vocabulary import Due
 from ...git.project import Project
 from ...hosts import Event, host_named
 from ...store.state_file import State
-from ...text.messages import say
-from ..record.store import Store
+from ...text import say
+from ..record import Store
 
 MAX_INSTRUCTIONS = 100_000  # Characters.
 

@@ -9,10 +9,10 @@ from ...core.machine import Move, Rule
 from ...core.observations import Note
 from ...core.vocabulary import Cause, Situation
 from ...hosts import Event, HookReply, host_named
-from ...text.messages import say
+from ...text import say
 from ...text.safe import some
 from ..always_on import authorship, turns, unread
-from ..record.store import Store
+from ..record import Store
 from . import other_folders
 
 _NOTHING_HERE = (Situation.IDLE, Situation.UNCHANGED)

@@ -15,10 +15,9 @@ from ...hosts import Action, Event, HookReply, host_named
 from ...store import state_file
 from ...store.state_file import State
 from ...system import files
-from ...text import replies
-from ...text.messages import say
+from ...text import replies, say
 from ...text.safe import decode_saved, some
-from ..record.store import Store
+from ..record import Store
 from ..run import prompt_file, runner_script
 from . import instructions
 

@@ -15,17 +15,16 @@ from ...core.loop import Loop
 from ...core.observations import Note
 from ...core.trees import Head, Start
 from ...core.vocabulary import AGENT_SETTINGS
-from ...git import changes, reflog, snapshots, trees
-from ...git.command import Git, names
+from ...git import Git, changes, names, reflog, snapshots, trees
 from ...git.project import Project, locate, upward
 from ...hosts import Activity, Event, host_named
 from ...store import state_file
 from ...store.history import History
 from ...system import files
-from ...text.messages import Refusal, say
+from ...text import Refusal, say
 from ...text.safe import path_text, some
 from ..always_on import authorship
-from ..record.store import Store
+from ..record import Store
 from ..run import runner_script
 from ..start import arming
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from ...change import view
-from ...change.site import Site
+from ...change import Site, view
 from ...core import rounds, transitions
 from ...core.loop import Loop
 from ...core.observations import Note
 from ...core.trees import Head, Snapshot
-from ...git import heads, objects, reflog, trees
-from ...git.command import Git
-from ...text.messages import say
+from ...git import Git, heads, objects, reflog, trees
+from ...text import say
 
 
 def followed(site: Site, loop: Loop) -> Loop | None:
