@@ -23,7 +23,6 @@ PNG = base64.b64decode(
 )
 _CALLER = """import json, sys
 sys.path.insert(0, sys.argv[1])
-from review_loop.core.settings import Reviewer
 from review_loop.git import Git
 from review_loop.reviewers import codex
 from review_loop.reviewers.interface import Request
@@ -32,8 +31,8 @@ from review_loop.workspace import Tree
 asked = json.load(sys.stdin)
 root, trees = asked["root"], asked["trees"]
 request = Request(
-    Reviewer(), lambda folder: folder, root, asked["scratch"], 60, "", lambda _: None,
-    Tree(root, Git(root, asked["git"]), *trees) if trees else None, tuple(asked["images"]),
+    root, asked["scratch"], Tree(root, Git(root, asked["git"]), *trees) if trees else None,
+    timeout=60, images=tuple(asked["images"]),
 )
 responses = [codex.ask(request) for _ in range(asked["calls"])]
 print(json.dumps([(r.text, r.failure and r.failure.cause, r.usage.model) for r in responses]))

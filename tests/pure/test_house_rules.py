@@ -1,10 +1,11 @@
 """Rules of the layout that no linter knows."""
 
 import re
+import subprocess
 from collections import Counter
 
 from review_loop.core.loop import Loop
-from support.machine import PLUGIN
+from support.machine import OLDEST_PYTHON, PLUGIN
 
 PACKAGE = PLUGIN / "review_loop"
 SOURCES = {str(path.relative_to(PACKAGE)): path.read_text() for path in PACKAGE.rglob("*.py")}
@@ -41,3 +42,10 @@ def test_only_the_loop_package_saves_a_loop():
 def test_no_two_classes_have_one_name():
     names = re.findall(r"(?m)^class ([A-Z]\w*)", "\n".join(SOURCES.values()))
     assert [name for name, count in Counter(names).items() if count > 1] == []
+
+
+def test_every_module_loads_under_the_oldest_python():
+    """Most tests run the product under their own Python, which is newer."""
+    names = [f"review_loop.{name[:-3].replace('/', '.')}" for name in SOURCES]
+    imports = "; ".join(f"import {name.removesuffix('.__init__')}" for name in names)
+    subprocess.run([OLDEST_PYTHON, "-c", imports], cwd=PLUGIN, check=True)

@@ -49,6 +49,11 @@ def _caches():
 _CACHES = set(_caches())
 
 
+def _forget():
+    for cache in _CACHES:
+        cache.cache_clear()
+
+
 def _probe_once(root, program):
     if program not in _probed:
         _probed[program] = _overlay_fault(root, program)
@@ -61,9 +66,9 @@ def _work_here(store, lock):
 
 @contextmanager
 def _as_a_new_process(env, folder, stdin):
-    for cache in _CACHES:
-        cache.cache_clear()
+    _forget()
     with ExitStack() as undo:
+        undo.callback(_forget)  # This also ends each git that waits to read a file.
         for number in _SIGNALS:
             undo.callback(signal.signal, number, signal.getsignal(number))
         undo.callback(signal.alarm, 0)

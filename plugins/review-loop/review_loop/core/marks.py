@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate
+from typing import Optional
 from zlib import crc32
 
 from .records import NamedTuple
@@ -38,7 +39,7 @@ def _checksums(data: bytes) -> frozenset[int]:
     return frozenset(map(crc32, squeezed(data)))
 
 
-def at(path: str, lines: Sequence[bytes], index: int, start: int | None = None) -> Mark:
+def at(path: str, lines: Sequence[bytes], index: int, start: Optional[int] = None) -> Mark:
     start = index if start is None else start
     text = b"".join(lines[start : index + 1])
     around = [*lines[max(start - NEIGHBOURS, 0) : start], *lines[index + 1 :][:NEIGHBOURS]]
@@ -47,7 +48,7 @@ def at(path: str, lines: Sequence[bytes], index: int, start: int | None = None) 
 
 def of_new_code(
     path: str, lines: Sequence[bytes], index: int, before: Sequence[bytes]
-) -> Mark | None:
+) -> Optional[Mark]:
     """A mark that is not found in `before`. It takes in lines above until that is so."""
     starts = [each for each in range(min(index, len(lines) - 1), -1, -1) if lines[each]]
     for start in starts[:MAX_LINES]:
@@ -58,7 +59,7 @@ def of_new_code(
     return None
 
 
-def find(mark: Mark, lines: Sequence[bytes]) -> int | None:
+def find(mark: Mark, lines: Sequence[bytes]) -> Optional[int]:
     """The line on which it starts."""
     text = b"".join(lines)
     hits = []
@@ -83,7 +84,7 @@ def changed_lines(old: Sequence[bytes], new: Sequence[bytes]) -> list[int]:
     return found
 
 
-def successor(old: Sequence[bytes], index: int, new: Sequence[bytes]) -> int | None:
+def successor(old: Sequence[bytes], index: int, new: Sequence[bytes]) -> Optional[int]:
     """The line of `new` that was written in place of this one of `old`."""
     for action, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
         if action == "replace" and old_start <= index < old_end:
