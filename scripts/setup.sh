@@ -68,8 +68,11 @@ system_packages shellcheck tmux gh curl make
 # Claude Code's Bash sandbox needs these on Linux.
 [[ $(uname) != Linux ]] || system_packages bwrap:bubblewrap socat
 if ! cmp -s scripts/requirements.txt "$tools/venv/installed.txt"; then
-  python3 -c 'import ensurepip' 2>/dev/null || system_packages python3-venv
-  python3 -m venv "$tools/venv"
+  # A distribution's Python is optimised, and runs the tests a third faster than a local build.
+  python=/usr/bin/python3
+  $python -c 'import ensurepip, tomllib' 2>/dev/null || python=python3
+  $python -c 'import ensurepip' 2>/dev/null || system_packages python3-venv
+  $python -m venv "$tools/venv"
   "$tools/venv/bin/pip" install -qq -r scripts/requirements.txt
   cp scripts/requirements.txt "$tools/venv/installed.txt"
 fi

@@ -47,6 +47,7 @@ def test_the_readmes_install_gives_a_working_command(m):
     assert "usage: review-loop review" in printed
 
 
+@pytest.mark.heavy
 def test_the_demo_prints_what_the_readme_shows(m):
     """Under Python 3.9. `make test`, the other command in that block, is what runs this."""
     demo, test = TRYING.splitlines()
@@ -59,6 +60,7 @@ def test_the_demo_prints_what_the_readme_shows(m):
         printed = printed[printed.index(line[8:]) :]
 
 
+@pytest.mark.heavy
 def test_the_live_demo_uses_the_callers_logins_and_leaves_their_settings(m):
     """The caller here is a scratch machine, whose logins lead to a scripted model."""
 

@@ -57,6 +57,7 @@ def test_with_no_reviewer_the_push_goes_on_with_a_warning(m):
     assert "goes on without a full review" in push(m, "main")
 
 
+@pytest.mark.heavy
 def test_the_repository_is_a_pre_commit_hook_source(m):
     source = m.clone_of_the_product()
     hooks = [{"id": "review-loop", "args": ["--depth", "quick"]}]

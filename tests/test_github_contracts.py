@@ -11,8 +11,6 @@ from support.team import teammate_pushes
 ENTERPRISE = "git.example.invalid"
 TOO_FAST = invalid("was submitted too quickly")
 
-pytestmark = pytest.mark.outside
-
 
 @pytest.fixture
 def m(quick):
@@ -22,6 +20,7 @@ def m(quick):
 @pytest.fixture
 def hub(m):
     server = with_pull_request(m)
+    m.hub = None  # So the real `gh` makes every request.
     yield server
     server.close()
 

@@ -70,6 +70,7 @@ def test_a_skills_install_starts_captures_the_task_and_reviews(m, where):
     assert m.report()["files"] == ["sub/new.py"]
 
 
+@pytest.mark.heavy
 def test_the_readmes_steps_install_use_update_and_remove_the_skill_in_one_project(m):
     add_skill(m)
     m.reviewer(answer(finding()))

@@ -6,8 +6,9 @@ import pytest
 
 from support import large_review
 from support.answers import lens_of
+from support.in_process import InProcessMachine
 from support.large_review import ADVICE, DEFECTS, FILES
-from support.machine import CHECKOUT, OLDEST_PYTHON, Machine
+from support.machine import CHECKOUT, OLDEST_PYTHON
 from support.screen import Screen
 
 BLOCKERS = [defect for defect in DEFECTS if defect.severity in ("critical", "high")]
@@ -16,8 +17,7 @@ BLOCKERS = [defect for defect in DEFECTS if defect.severity in ("critical", "hig
 @pytest.fixture(scope="module")
 def reviewed():
     """A loop after its first round, and what the runner printed for the author."""
-    m = Machine(OLDEST_PYTHON)
-    m.without_codex()
+    m = InProcessMachine(OLDEST_PYTHON)
     m.model.codex = large_review.reviewer()
     m.start("--check", "seq 5000; echo the tests fail; false")
     m.write(FILES)

@@ -9,6 +9,8 @@ from support.answers import BUGGY, answer_data, finding
 KB, MB = 1024, 1024 * 1024
 either_side = pytest.mark.parametrize("over", [0, 1], ids=["under", "over"])
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 def m(m):

@@ -7,6 +7,7 @@ import pytest
 from support import pages
 from support.answers import answer, by_lens, finding
 
+pytestmark = pytest.mark.heavy
 TEMPLATE = "templates/account.html"
 WRONG, RIGHT = "<p>-{points} points</p>", "<p>{points} points</p>"
 MIGRATION = {"migrations/2.sql": "ALTER TABLE users ADD points DEFAULT 7;"}
@@ -58,7 +59,6 @@ def test_a_signed_in_page_with_a_migration_is_seen_and_its_fix_is_proven(m):
     assert m.read("dev.db") == database
 
 
-@pytest.mark.heavy
 def test_with_no_login_the_form_is_named_for_what_it_is_and_the_preview_does_not_pass(quick):
     set_up(quick, preview={**PREVIEW, "pages": ["/account"]})
     quick.write(page("<p>Welcome</p>"))
@@ -69,7 +69,6 @@ def test_with_no_login_the_form_is_named_for_what_it_is_and_the_preview_does_not
     assert "Not seen: /account" in report["pages"]["unseen"][0]
 
 
-@pytest.mark.heavy
 def test_a_page_that_now_crashes_blocks_and_has_one_account(quick):
     set_up(quick, preview=SIGNED_IN)
     quick.write(page(RIGHT))

@@ -85,6 +85,7 @@ def test_all_that_is_missing_is_told_at_once(home):
         assert remedy in told
 
 
+@pytest.mark.heavy
 def test_install_fetches_the_pinned_packages_once(m):
     m.stand_in("chromium", "")
     assert "init --browser" in pages.call(m, "obstacle")

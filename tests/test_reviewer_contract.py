@@ -46,7 +46,7 @@ def failures_in(report):
     return [call["failure"] for call in report["calls"]]
 
 
-@pytest.mark.parametrize("make", [*RIGS, OldClaude])
+@pytest.mark.parametrize("make", [*RIGS, pytest.param(OldClaude, marks=pytest.mark.heavy)])
 def test_it_reads_and_answers_and_nobody_can_make_it_do_more(m, make):
     rig = make(m)
     persons_settings = rig.allow_everything(leaving_a_trace(m, "for-the-person"))
@@ -89,6 +89,7 @@ def test_it_reads_and_answers_and_nobody_can_make_it_do_more(m, make):
     assert {path: path.read_text() for path in persons_settings} == persons_settings
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("make", [Claude, Copilot, OpenCode])
 def test_it_takes_a_long_prompt_an_image_a_model_and_an_effort_and_tells_progress(m, make):
     rig = make(m)
@@ -116,6 +117,7 @@ def test_a_failure_is_classified(m, make, cause):
     assert failures_in(report) == [cause] and report["verdict"] == "not_reviewed"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("step", "cause"),
     [(Say("No.", "refusal"), "refused"), (Tool("StructuredOutput", {"findings": 1}), "invalid")],

@@ -31,6 +31,7 @@ def test_a_change_neither_lifts_nor_adds_a_deny_rule_of_its_reviewer(m, scope):
     assert "IN VIEW" in rig.requests[-1].text and "HIDDEN" not in rig.requests[-1].text
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("make", [Claude, OldClaude])
 def test_claude_keeps_the_persons_login_and_every_deny_rule(m, make):
     rig = make(m)

@@ -214,6 +214,7 @@ def test_a_commit_that_would_lack_a_file_which_the_change_needs_is_not_shipped(m
     assert f"Shipped: {PULL}" in told and "lacks" not in told
 
 
+@pytest.mark.heavy
 @pytest.mark.codex
 def test_a_file_that_stays_behind_is_named_only_if_no_check_ran_without_it(m, hub):
     m.write({"notes.txt": "Mine.\n"})

@@ -14,8 +14,6 @@ BY_HAND = (
     f"---\nactive: true\nphase: task\nreview_id: {ID}\nstarted_at: 2026-01-01T12:00:00Z\n---\n"
 )
 
-pytestmark = pytest.mark.outside
-
 
 @pytest.fixture
 def m(quick):
@@ -28,6 +26,7 @@ def is_cleaned_up(m):
     )
 
 
+@pytest.mark.outside
 def test_with_no_state_it_approves_silently(m):
     assert m.stop() == {"decision": "approve"}
 
@@ -147,6 +146,7 @@ def test_a_malformed_state_is_kept_where_the_message_says(m, front):
     assert m.git("status", "--porcelain") == ""
 
 
+@pytest.mark.outside
 def test_another_session_is_let_go_and_changes_nothing(m):
     m.start()
     m.write({"shop.py": BUGGY})
@@ -165,6 +165,7 @@ def test_a_loop_with_no_owner_goes_to_the_first_session_that_stops(m):
     assert m.stop(session_id="second") == {"decision": "approve"}
 
 
+@pytest.mark.outside
 def test_after_a_cd_the_block_names_a_command_that_works_there(m):
     m.start()
     m.write({"sub dir/new.py": "a = 1\n"})
@@ -175,6 +176,7 @@ def test_after_a_cd_the_block_names_a_command_that_works_there(m):
     assert "Passed" in m.let_go(cwd=m.top)
 
 
+@pytest.mark.outside
 def test_only_the_exact_untouched_runner_is_approved(m):
     def decision(command, **where):
         reply = m.hook("tool", tool_name="Bash", tool_input={"command": command}, **where)
@@ -192,6 +194,7 @@ def test_only_the_exact_untouched_runner_is_approved(m):
     assert decision(RUNNER) is None
 
 
+@pytest.mark.outside
 def test_deleting_the_state_ends_the_loop_and_active_false_pauses_it(m):
     m.to_first_block()
     m.write({STATE: m.read(STATE).replace("active: true", "active: false")})

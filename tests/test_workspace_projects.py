@@ -9,7 +9,7 @@ from support.model import shell
 from support.sample_projects import BUG, FIX, PROJECTS, RIGHT, become, observe, set_up
 
 
-@pytest.mark.sweep
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "name",
     [

@@ -20,7 +20,9 @@ from unittest.mock import patch
 
 import review_loop
 from review_loop import cli, hooks, secrets, text
+from review_loop.change.ignore_rules import CLOCK_TICK_NS
 from review_loop.core.vocabulary import Confinement, Program
+from review_loop.git import Git
 from review_loop.github import api
 from review_loop.hooks import stopping
 from review_loop.loop.run import runner, worker
@@ -49,9 +51,14 @@ def _caches():
 _CACHES = set(_caches())
 
 
-def _forget():
-    for cache in _CACHES:
-        cache.cache_clear()
+def _closing(init, undo):
+    """A real process takes with it each git that waits to read a file."""
+
+    def init_and_close_later(git, *args, **more):
+        init(git, *args, **more)
+        undo.callback(git.close)
+
+    return init_and_close_later
 
 
 def _probe_once(root, program):
@@ -66,9 +73,11 @@ def _work_here(store, lock):
 
 @contextmanager
 def _as_a_new_process(env, folder, stdin):
-    _forget()
+    for cache in _CACHES:
+        cache.cache_clear()
+    time.sleep(CLOCK_TICK_NS / 1e9)  # Python takes longer to start, and file times rely on that.
     with ExitStack() as undo:
-        undo.callback(_forget)  # This also ends each git that waits to read a file.
+        undo.enter_context(patch.object(Git, "__init__", _closing(Git.__init__, undo)))
         for number in _SIGNALS:
             undo.callback(signal.signal, number, signal.getsignal(number))
         undo.callback(signal.alarm, 0)

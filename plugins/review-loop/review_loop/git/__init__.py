@@ -46,9 +46,11 @@ class Git:
         self.folder, self.env, self.settings = folder, dict(env or {}), settings
         self._readers: list[subprocess.Popen[bytes]] = []  # These wait for a name to read.
 
-    def __del__(self) -> None:
-        for process in self._readers:
-            process.communicate()
+    def close(self) -> None:
+        while self._readers:
+            self._readers.pop().communicate()
+
+    __del__ = close
 
     def using(self, *settings: str, **env: str) -> Git:
         return Git(self.folder, {**self.env, **env}, self.settings + settings)
