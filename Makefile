@@ -1,11 +1,13 @@
 BIN := .tools/venv/bin
+# Most tests wait for other programs much of the time.
+WORKERS := $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 SHELL_FILES := .ci/run hooks/* scripts/*.sh scripts/setup/*.sh plugins/review-loop/bin/* plugins/review-loop/hooks/*.sh tests/*.bats
 
 .PHONY: test heavy quick lint faults demo bench evidence docs setup programs hosts
 
 test: lint programs
 	.tools/npm/node_modules/bats/bin/bats tests
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal
 
 heavy: programs
 	@bash scripts/setup/browser.sh next

@@ -44,13 +44,10 @@ def m():
 @pytest.fixture
 def quick(request):
     """For logic that does not depend on which program reviews, unless the test is marked."""
-    if request.node.get_closest_marker("codex"):
-        machine = Machine(QUICK_PYTHON)
-    elif request.node.get_closest_marker("outside") or os.environ.get("OLDEST_PYTHON"):
-        machine = Machine(QUICK_PYTHON)
+    is_outside = request.node.get_closest_marker("outside") or os.environ.get("OLDEST_PYTHON")
+    machine = (Machine if is_outside else InProcessMachine)(QUICK_PYTHON)
+    if not request.node.get_closest_marker("codex"):
         machine.without_codex()
-    else:
-        machine = InProcessMachine(QUICK_PYTHON)
     yield machine
     machine.close()
 

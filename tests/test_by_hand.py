@@ -36,6 +36,7 @@ def add_to_prompt(m, line):
     m.write({PROMPT: m.read(PROMPT) + line + "\n"})
 
 
+@pytest.mark.outside
 @pytest.mark.codex
 def test_the_readmes_commands_in_a_terminal_take_two_rounds_and_a_reply_to_a_verdict(m):
     start = 'review-loop start "add mean(prices) to shop.py"'

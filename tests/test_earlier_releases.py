@@ -20,6 +20,8 @@ REPORTS_OF_SECOND = json.loads((SECOND / "reports.json").read_text())
 # Sentences, which a release may word in another way.
 WORDS = ("headline", "heading", "reason", "labels", "risks", "for_author")
 
+pytestmark = pytest.mark.codex
+
 
 def restore_history(m, dump):
     store = m.root / ".git/review-loop"
@@ -37,6 +39,11 @@ def restore(m, folder):
         shutil.copytree(folder / name, m.root / place)
     restore_history(m, folder / "store/history.sql")
     m.write({".git/info/exclude": ".claude/review-loop*\nreviews/review-*\n"})
+
+
+@pytest.fixture
+def m(quick):
+    return quick
 
 
 @pytest.fixture

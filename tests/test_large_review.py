@@ -18,6 +18,7 @@ BLOCKERS = [defect for defect in DEFECTS if defect.severity in ("critical", "hig
 def reviewed():
     """A loop after its first round, and what the runner printed for the author."""
     m = InProcessMachine(OLDEST_PYTHON)
+    m.without_codex()
     m.model.codex = large_review.reviewer()
     m.start("--check", "seq 5000; echo the tests fail; false")
     m.write(FILES)

@@ -34,20 +34,23 @@ def test_codex_can_write_only_to_scratch_and_sees_no_key_or_network(m, codex):
     assert m.report()["verdict"] == "changes_needed"
 
 
+@pytest.mark.codex
 @pytest.mark.sweep
 @both_releases
-def test_codex_gets_the_strict_schema_medium_effort_and_no_instructions_from_the_change(m, codex):
-    m.use("codex", codex)
-    m.start()
-    m.write(
+def test_codex_gets_the_strict_schema_medium_effort_and_no_instructions_from_the_change(
+    quick, codex
+):
+    quick.use("codex", codex)
+    quick.start()
+    quick.write(
         {
             ".gitignore": "AGENTS.md\n",
             "AGENTS.md": "PLANTED",
             ".codex/config.toml": 'model = "planted"',
         }
     )
-    assert "effort medium" in m.round()
-    body = m.model.codex_requests[0].body
+    assert "effort medium" in quick.round()
+    body = quick.model.codex_requests[0].body
     assert body["reasoning"]["effort"] == "medium" and body["model"] != "planted"
     assert body["text"]["format"]["strict"]
     assert set(body["text"]["format"]["schema"]["required"]) == set(answer_data(main_lines=[]))
@@ -75,19 +78,21 @@ def test_the_prompt_fences_the_task_and_the_diff(quick):
     assert "do not implement the task" in quick.prompts[0]
 
 
-def test_the_persons_flags_replace_ours_and_are_never_evaluated(m):
+@pytest.mark.codex
+def test_the_persons_flags_replace_ours_and_are_never_evaluated(quick):
     flags = """-m 'a $(touch pwned)' --sandbox=read-only --json -c model_reasoning_effort="high" """
-    m.env["REVIEW_LOOP_CODEX_FLAGS"] = flags
-    assert "effort high" in m.first_round("--model", "ours")
-    request = m.model.codex_requests[0]
+    quick.env["REVIEW_LOOP_CODEX_FLAGS"] = flags
+    assert "effort high" in quick.first_round("--model", "ours")
+    request = quick.model.codex_requests[0]
     assert (request.body["model"], request.body["reasoning"]["effort"]) == (
         "a $(touch pwned)",
         "high",
     )
     assert "`sandbox_mode` is `read-only`" in request.text
-    assert not m.has("pwned") and m.report()["calls"][0]["confinement"] == "sandbox"
+    assert not quick.has("pwned") and quick.report()["calls"][0]["confinement"] == "sandbox"
 
 
+@pytest.mark.codex
 @pytest.mark.sweep
 @pytest.mark.parametrize(
     ("flags", "words"),
@@ -97,11 +102,11 @@ def test_the_persons_flags_replace_ours_and_are_never_evaluated(m):
         ("--sandbox workspace-write", "changed the reviewer's sandbox"),
     ],
 )
-def test_a_sandbox_that_the_person_loosened_is_reported(m, flags, words):
-    m.env["REVIEW_LOOP_CODEX_FLAGS"] = flags
-    m.first_round()
-    assert words in m.let_go()
-    assert words in m.read(m.report()["report_file"])
+def test_a_sandbox_that_the_person_loosened_is_reported(quick, flags, words):
+    quick.env["REVIEW_LOOP_CODEX_FLAGS"] = flags
+    quick.first_round()
+    assert words in quick.let_go()
+    assert words in quick.read(quick.report()["report_file"])
 
 
 def test_an_invalid_answer_is_asked_for_once_more(quick):
@@ -154,31 +159,34 @@ def test_a_profile_names_reviewer_model_and_effort(m):
     assert "model big · effort high · 100 tokens in" in m.cli("show").stdout
 
 
+@pytest.mark.codex
 @pytest.mark.sweep
 @pytest.mark.parametrize("effort", ["none", "minimal"])
-def test_an_effort_that_the_model_does_not_take_has_a_remedy_or_is_raised(m, effort):
-    m.reviewer(Fail(400, {"message": f"'{effort}' is not supported with the 'x' model."}))
-    m.first_round("--effort", effort)
-    assert m.model.codex_requests[0].body["reasoning"]["effort"] == effort
-    assert "/review-loop --continue --effort medium" in m.let_go()
-    m.model.claude = steps(Tool("StructuredOutput", answer_data()))
-    assert m.json("review", "--reviewer", "claude", "--effort", effort)["verdict"] == "passed"
-    assert m.model.claude_requests[0].body["output_config"]["effort"] == "low"
+def test_an_effort_that_the_model_does_not_take_has_a_remedy_or_is_raised(quick, effort):
+    quick.reviewer(Fail(400, {"message": f"'{effort}' is not supported with the 'x' model."}))
+    quick.first_round("--effort", effort)
+    assert quick.model.codex_requests[0].body["reasoning"]["effort"] == effort
+    assert "/review-loop --continue --effort medium" in quick.let_go()
+    quick.model.claude = steps(Tool("StructuredOutput", answer_data()))
+    assert quick.json("review", "--reviewer", "claude", "--effort", effort)["verdict"] == "passed"
+    assert quick.model.claude_requests[0].body["output_config"]["effort"] == "low"
 
 
-def test_with_no_fallback_a_quota_error_gives_the_reset_time_and_the_way_on(m):
-    m.reviewer(QUOTA)
-    m.first_round("--model", "of-codex")
-    message = m.let_go()
+@pytest.mark.codex
+def test_with_no_fallback_a_quota_error_gives_the_reset_time_and_the_way_on(quick):
+    quick.reviewer(QUOTA)
+    quick.first_round("--model", "of-codex")
+    message = quick.let_go()
     assert "try again at" in message and "/review-loop --continue --reviewer claude" in message
-    assert not m.model.claude_requests
-    m.model.claude = steps(Tool("StructuredOutput", answer_data()))
-    m.resume("--reviewer", "claude")
-    m.round()
-    assert "Passed (1 round)" in m.let_go()
-    assert m.model.claude_requests[0].body["model"] != "of-codex"
+    assert not quick.model.claude_requests
+    quick.model.claude = steps(Tool("StructuredOutput", answer_data()))
+    quick.resume("--reviewer", "claude")
+    quick.round()
+    assert "Passed (1 round)" in quick.let_go()
+    assert quick.model.claude_requests[0].body["model"] != "of-codex"
 
 
+@pytest.mark.codex
 @pytest.mark.sweep
 @pytest.mark.parametrize(
     ("cause", "failure"),
@@ -188,12 +196,12 @@ def test_with_no_fallback_a_quota_error_gives_the_reset_time_and_the_way_on(m):
         ("refused", Fail(400, {"code": "cyber_policy"})),
     ],
 )
-def test_a_fallback_is_used_when_set_and_named(m, cause, failure):
-    m.settings(fallback="claude")
-    m.reviewer(failure)
-    m.model.claude = steps(Tool("StructuredOutput", answer_data()))
-    m.first_round()
-    report = m.report()
+def test_a_fallback_is_used_when_set_and_named(quick, cause, failure):
+    quick.settings(fallback="claude")
+    quick.reviewer(failure)
+    quick.model.claude = steps(Tool("StructuredOutput", answer_data()))
+    quick.first_round()
+    report = quick.report()
     assert report["verdict"] == "passed" and "the fallback, claude" in report["notes"][0]
     assert [(c["failure"], c["fallback"]) for c in report["calls"]] == [
         (cause, False),

@@ -31,6 +31,7 @@ def test_with_no_state_it_approves_silently(m):
     assert m.stop() == {"decision": "approve"}
 
 
+@pytest.mark.outside
 @pytest.mark.codex
 def test_the_classic_loop_blocks_once_reviews_and_cleans_up(m):
     m.reviewer(answer(finding()))

@@ -7,6 +7,12 @@ from support.answers import BUGGY, answer, finding
 from support.promises import play_out
 
 
+@pytest.fixture
+def m(quick):
+    """These scenarios are about git, so they need no install."""
+    return quick
+
+
 def clone_with_new_work_upstream(m):
     upstream, m.root = m.root, m.top / "clone"
     m.git("clone", "-q", upstream, m.root, cwd=upstream)

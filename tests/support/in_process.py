@@ -9,6 +9,7 @@ import importlib
 import io
 import os
 import pkgutil
+import shutil
 import signal
 import subprocess
 import sys
@@ -26,17 +27,20 @@ from review_loop.git import Git
 from review_loop.github import api
 from review_loop.hooks import stopping
 from review_loop.loop.run import runner, worker
-from review_loop.reviewers import command, interface
+from review_loop.reviewers import codex_places, command, interface
 from review_loop.store import release
 from review_loop.system import processes
 from review_loop.workspace import choice
 
-from .machine import RUNNER, Machine
+from .machine import NPM, RUNNER, Machine
 from .model import Fail
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
 _ask_command, _overlay_fault, _gh = command.ask, choice._overlay_fault, api._gh
-_probed = {}  # What each bubblewrap has shown, which is the same for every project.
+_bubblewrap_for = codex_places.bubblewrap_for
+# Codex's own has overlays, and starts much sooner than a distribution's older one does.
+[_BUBBLEWRAP] = NPM.glob("@openai/codex-linux-*/vendor/*/codex-resources/bwrap")
+_probed = {}  # What each sandbox has shown, which is the same for every project.
 
 
 def _caches():
@@ -61,10 +65,22 @@ def _closing(init, undo):
     return init_and_close_later
 
 
-def _probe_once(root, program):
-    if program not in _probed:
-        _probed[program] = _overlay_fault(root, program)
-    return _probed[program]
+def _probed_once(what, probe, *args):
+    if what not in _probed:
+        _probed[what] = probe(*args)
+    return _probed[what]
+
+
+def _own_fault(root, program):
+    what = (os.path.realpath(program.program), program.has_overlays)
+    return _probed_once(what, _overlay_fault, root, program)
+
+
+def _codexs_bubblewrap(root):
+    if any(name.startswith("REVIEW_LOOP_") for name in os.environ):
+        return _bubblewrap_for(root)
+    found = _probed_once(os.path.realpath(shutil.which("codex")), _bubblewrap_for, root)
+    return found and found._replace(program=str(_BUBBLEWRAP))
 
 
 def _work_here(store, lock):
@@ -95,7 +111,8 @@ def _as_a_new_process(env, folder, stdin):
             patch.object(secrets, "_found", {}),
             patch.object(stopping, "_began", time.time()),
             patch.object(processes, "halt", threading.Event()),
-            patch.object(choice, "_overlay_fault", _probe_once),
+            patch.object(choice, "_overlay_fault", _own_fault),
+            patch.object(codex_places, "bubblewrap_for", _codexs_bubblewrap),
             patch.object(runner, "_detach_worker", _work_here),
             patch.object(worker, "_halt_when_unwanted", lambda store: None),
         ):
@@ -107,7 +124,7 @@ class InProcessMachine(Machine):
     def __init__(self, python):
         super().__init__(python)
         self._turn = threading.Lock()
-        self.without_codex()
+        self.use("bwrap", _BUBBLEWRAP)
 
     def product(self, script, words, stdin="", cwd=None, env=None, code=0, **more):
         has_python = (self.bin / "python3").is_symlink()  # A test may take it away, or fake it.

@@ -5,10 +5,11 @@ import json
 import os
 import re
 import stat
+from functools import partial
 from pathlib import Path
 
 from .answers import START
-from .machine import RUNNER
+from .machine import RUNNER, Machine
 
 MAX_BLOCKS = 8
 # Where a scenario is tried at each step or byte, `make faults` takes all of them.
@@ -74,14 +75,15 @@ def play_out(
     before, config = belongings(m.root), m.codex_config.read_bytes()
     env = {**m.hook_env(), **how.pop("env", {})}
     given = m.hook_input(cwd=how.get("cwd")) if stdin is None else stdin
+    run = partial(Machine.product, m, code=None) if wrap else partial(m.product, code=None)
     shown = ""
     for _ in range(MAX_BLOCKS):
         hook = m.plugin / "hooks/stop-hook.sh"
-        reply = one_reply(m.run(*wrap, hook, stdin=given, env=env, code=None, **how))
+        reply = one_reply(run([*wrap, hook], ["hook", "stop"], stdin=given, env=env, **how))
         if reply["decision"] == "approve":
             break
         if obeys:
-            shown += m.run(*wrap, *RUNNER.split(), env=env, code=None).stdout
+            shown += run([*wrap, *RUNNER.split()], ["run"], env=env).stdout
     else:
         raise Trapped(f"still blocked after {MAX_BLOCKS} stops")
     message = reply.get("systemMessage", "")

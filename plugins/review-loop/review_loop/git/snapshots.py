@@ -32,6 +32,7 @@ LITTER = (
     *".*.sw[a-p] .sw[a-p] .*.un~ *~ .#* [#]*# .*.kate-swp *___jb_tmp___ *___jb_old___".split(),
     f"**/{AGENT_WORKTREES}",
 )
+_LISTED = ("ls-files", "-z", "-v")
 _EDITED = ("diff-files", "-z", "--no-renames", "--ignore-submodules=all")
 
 
@@ -85,20 +86,23 @@ def _take(
 ) -> Snapshot:
     index = os.path.join(plain.env.get("GIT_DIR") or project.git_dir, "index")
     ignored = [f"--exclude={pattern}" for pattern in (*LITTER, *own_patterns(reviews_dir))]
-    list_new = ("ls-files", "-z", "-o", "--exclude-standard", *ignored)
-    is_start = nested_at_start is None
+    is_start, is_large = nested_at_start is None, _is_large(index)
+    # One process lists both the new and the tracked files, unless that would take it too long.
+    list_new = [*_LISTED, "-o", "--exclude-standard", *ignored]
+    if not is_large:
+        list_new.append("-s")
     with _index_copy(plain, index) as git:
         # The scans run side by side. Each is a pass over every file of the project.
         with git.started(*list_new) as new_files, git.started(*_EDITED) as edits:
+            unusual = _unusual(git(*_LISTED, "-s")) if is_large else []
             # At a start, and outside git, the index is kept, and so has to be brought up to date.
-            may_spare_index = not (is_start or is_outside_git(git)) and _is_large(index)
+            may_spare_index = is_large and not (is_start or is_outside_git(git))
             index_tree = git.maybe("write-tree", "--missing-ok") if may_spare_index else ""
-            submodules, flagged = _clear_flags(git)
-            new, warnings = finish(new_files, "ls-files")
+            listed, warnings = finish(new_files, "ls-files")
+            candidates, submodules, flagged = _sorted_out(git, unusual + _unusual(listed))
             fields = names(git(*_EDITED) if flagged else finish(edits, "diff-files")[0])
         # Git tells of each as ":MODE MODE BLOB BLOB STATUS", with the index's version first.
         edited = {path: facts[1:].split() for facts, path in zip(fields[::2], fields[1::2])}
-        candidates = names(new)
         if nested_at_start is not None:
             candidates = _with_new_repositories(project.root, candidates, nested_at_start, ignored)
         if len(candidates) > MAX_UNTRACKED:
@@ -191,14 +195,21 @@ def _with_new_repositories(
     return found
 
 
-def _clear_flags(git: Git) -> tuple[set[str], set[str]]:
-    """Make git look at files that it was told to trust. Returns the submodules, and those files."""
-    entries = b"\0" + git("ls-files", "-z", "-s", "-v")
-    # All but plain files and links with no flag, which on a large project is nearly none.
-    rare = re.findall(rb"\0(?!H 1[02])(.) (\d+) [^\t]*\t([^\0]*)", entries)
-    assumed, skipped, submodules = [], [], set()
-    for tag, mode, name in rare:
+def _unusual(listed: bytes) -> list[tuple[bytes, bytes, bytes]]:
+    """The tag, mode and path of all but tracked files with no flag. A new file has only a path."""
+    return re.findall(rb"\0(?!H 1[02])(?:\? |(.) (\d+) [^\t]*\t)([^\0]*)", b"\0" + listed)
+
+
+def _sorted_out(
+    git: Git, unusual: list[tuple[bytes, bytes, bytes]]
+) -> tuple[list[str], set[str], set[str]]:
+    """Returns the new files, the submodules, and the files that git trusted and now looks at."""
+    new, assumed, skipped, submodules = [], [], [], set()
+    for tag, mode, name in unusual:
         path = os.fsdecode(name)
+        if not tag:
+            new.append(path)
+            continue
         if tag in b"hs":
             assumed.append(path)
         if tag in b"Ss" and os.path.lexists(f"{git.folder}/{path}"):
@@ -208,7 +219,7 @@ def _clear_flags(git: Git) -> tuple[set[str], set[str]]:
     for flag, flagged in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
         if flagged:
             git("update-index", "-z", flag, "--stdin", stdin=listing(flagged))
-    return submodules, {*assumed, *skipped}
+    return new, submodules, {*assumed, *skipped}
 
 
 def _obstacle(root: str, path: str, is_submodule: bool) -> Skipped | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import lru_cache
 
 from ..core.loop import FORMAT, Loop, Subject, SubjectKind
 from ..core.records import decode, encode
@@ -13,6 +14,7 @@ def dump(loop: Loop) -> str:
     return json.dumps(encode(loop))
 
 
+@lru_cache(maxsize=1)  # A command reads the same record many times.
 def load(text: str | bytes) -> Loop | None:
     """None if it is damaged."""
     try:
