@@ -1,6 +1,7 @@
 """Our quick `NamedTuple` and `Word` have to behave as the standard classes do."""
 
 import enum
+import hashlib
 import json
 import typing
 
@@ -89,3 +90,7 @@ def test_a_word_gives_the_same_values_and_the_same_text(use):
 def test_what_is_no_word_is_refused(value):
     with pytest.raises(ValueError, match="is not a valid Colour"):
         words_on(records.Word)(value)
+
+
+def test_a_digest_is_the_standard_sha256():
+    assert records.digest("é", 1) == hashlib.sha256("é\0".encode() + b"1\0").hexdigest()

@@ -97,7 +97,6 @@ def _as_a_new_process(env, folder, stdin):
         for number in _SIGNALS:
             undo.callback(signal.signal, number, signal.getsignal(number))
         undo.callback(signal.alarm, 0)
-        undo.callback(sys.setswitchinterval, sys.getswitchinterval())
         undo.callback(os.chdir, os.getcwd())
         os.chdir(folder)
         given = undo.enter_context(tempfile.TemporaryFile("w+"))

@@ -140,7 +140,6 @@ def locate(folder: str) -> Project:
         return Project(top)  # Git would take it for part of a repository further up.
 
     with Git(folder).started("rev-parse", *_ASKED) as process:
-        digest()  # The first digest takes as long as git does.
         stdout, stderr = process.communicate()
     lines = os.fsdecode(stdout).split("\n")
     if len(lines) > 3:

@@ -11,6 +11,7 @@ import re
 import stat
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from ..core.records import digest
 from ..core.trees import PrivateEdit, Skipped, Snapshot
@@ -74,7 +75,7 @@ def _index_copy(git: Git, index: str) -> Iterator[Git]:
         with suppress(FileNotFoundError), open(index, "rb") as source:
             info = os.fstat(source.fileno())
             with open(copy, "wb") as target:
-                target.write(source.read())
+                target.writelines(iter(partial(source.read, 1 << 18), b""))
             os.utime(copy, ns=(info.st_atime_ns, info.st_mtime_ns))
         yield indexed
         if is_outside_git(git) and os.path.exists(copy):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,9 +21,6 @@ from ...store import stored
 from ...store.state_file import checked_id
 from ...system import files
 from ...text import Refusal, catalogue
-
-# Otherwise each git command would wait up to 5 ms for the loading thread to let go.
-SWITCH_SECONDS = 0.0001
 
 
 class Store:
@@ -84,7 +80,6 @@ class Store:
                 import_module(f"review_loop.{name}")
             catalogue("messages")
 
-        sys.setswitchinterval(SWITCH_SECONDS)
         loading = threading.Thread(target=get_ready)
         loading.start()
         try:
