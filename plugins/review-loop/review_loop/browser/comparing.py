@@ -12,7 +12,7 @@ from . import pages
 from .pages import MOST_TEXT, PageState, Problems
 from .visiting import AppRun, PageView, Visit
 
-MOST_OF_A_KIND = 5  # On one page.
+MOST_OF_A_KIND = 5  # This is the limit for one page.
 
 # This is how Node, Python, Ruby, PHP, Go, Prisma and libpq say that something is out of reach.
 _OUT_OF_REACH = re.compile(
@@ -101,9 +101,9 @@ class Comparison:
         elif state is PageState.MISSING:
             self.miss("unseen-removed" if old else "unseen-missing", page, str(view.status))
         else:
-            detail = (
-                view.address.partition("?")[0] if state is PageState.ELSEWHERE else view.failure
-            )
+            detail = view.failure
+            if state is PageState.ELSEWHERE:
+                detail = view.address.partition("?")[0]
             self.miss(f"unseen-{state}", page, one_line(detail))
 
     def _crash(self, old: Visit | None, visit: Visit, view: PageView) -> None:

@@ -79,7 +79,7 @@ def _visit_both(
 
 
 def _pages(preview: Preview, changed: Sequence[str], found: Comparison) -> list[str]:
-    """The paths to visit: the preview's own, and those that the changed files route to."""
+    """Returns the paths to visit: the preview's own, and those that the changed files route to."""
     base = preview.url.rstrip("/")
     pages = []
     for page in [*preview.pages, *routes.pages_for(changed, preview.context)]:
@@ -101,7 +101,7 @@ def _pages(preview: Preview, changed: Sequence[str], found: Comparison) -> list[
 
 
 def briefing(visit: PageVisit) -> str:
-    """The section of a reviewer's prompt that tells what the browser saw."""
+    """Returns the section of a reviewer's prompt that tells what the browser saw."""
 
     def listed(lines: Sequence[str]) -> str:
         return fenced(visible("\n".join(lines) or say("none")), "text")
@@ -134,11 +134,9 @@ def _keep_pictures(
         for view in visit.views:
             # The app could write to that folder too, so only a real PNG counts.
             taken = os.path.join(taken_in, view.picture)
-            content = (
-                files.read(taken, MAX_PICTURE_BYTES + 1)
-                if files.is_inside(taken, taken_in)
-                else b""
-            )
+            if not files.is_inside(taken, taken_in):
+                continue
+            content = files.read(taken, MAX_PICTURE_BYTES + 1)
             if content and content.startswith(_PNG) and len(content) <= MAX_PICTURE_BYTES:
                 path = os.path.join(folder, f"{stem}-{view.width}-{when}.png")
                 os.makedirs(folder, exist_ok=True)

@@ -28,7 +28,7 @@ def pages_for(changed: Sequence[str], context: str) -> list[str]:
 
 
 def dynamic_routes(changed: Sequence[str], context: str) -> list[str]:
-    """Those that `pages_for` leaves out, such as /items/[id]."""
+    """Returns those that `pages_for` leaves out, such as /items/[id]."""
     return [route for route in _routes(changed, context) if needs_parameter(route)]
 
 
@@ -37,7 +37,7 @@ def needs_parameter(page: str) -> bool:
 
 
 def is_instance(page: str, route: str) -> bool:
-    """Whether a page, such as /items/7, is one of those that a dynamic route serves."""
+    """Returns whether a page, such as /items/7, is one of those that a dynamic route serves."""
     pattern = ""
     for piece in re.split(r"(\[[^/\]]*\]+)", route):
         if piece.startswith("["):
@@ -115,5 +115,5 @@ def _of_pages_folder(folders: list[str], name: str, is_in_src: bool) -> str:
 
 
 def _joined(parts: list[str]) -> str:
-    """Without groups, such as (shop), and optional parameters, such as [[lang]]."""
+    """Leaves out groups, such as (shop), and optional parameters, such as [[lang]]."""
     return "/" + "/".join(p for p in parts if p[:1] + p[-1:] != "()" and p[:2] + p[-2:] != "[[]]")

@@ -43,7 +43,7 @@ class Tools(NamedTuple):
 
 
 def obstacle(root: str, context: str) -> str:
-    """What is missing and how to mend it, or nothing."""
+    """Returns what is missing and how to mend it, or nothing."""
     try:
         find(root, context)
     except Refusal as refusal:
@@ -114,7 +114,7 @@ def _package(name: str, root: str, context: str) -> str:
 
 
 def _copies(name: str, root: str, context: str) -> Iterator[str]:
-    """The project's, from the app's folder up to the root, and then ours."""
+    """Yields the project's, from the app's folder up to the root, and then ours."""
     folder = os.path.realpath(os.path.join(root, context))
     while files.is_inside(folder, root):
         yield _inside(folder, name)
@@ -162,7 +162,7 @@ def _applications() -> Iterator[str]:
 
 
 def _installed_by_playwright() -> Iterator[str]:
-    """The latest first."""
+    """Yields the latest first."""
     linux = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     caches = [f"{linux}/ms-playwright", os.path.expanduser("~/Library/Caches/ms-playwright")]
     if chosen := os.environ.get("PLAYWRIGHT_BROWSERS_PATH"):

@@ -35,7 +35,7 @@ class Anchoring:
 
     @cached_property
     def _reaches(self) -> tuple[TouchedCode, TouchedCode]:
-        """Of the whole change, and of this round's diff."""
+        """Returns what the whole change touches, and what this round's diff does."""
         # A notebook's diff has line numbers of its own.
         with_lines = {diff.path for diff in self._whole_diffs if not diff.path.endswith(".ipynb")}
         notebooks = [diff.path for diff in self._diffs if diff.path.endswith(".ipynb")]

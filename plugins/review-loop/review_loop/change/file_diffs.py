@@ -23,11 +23,11 @@ MAX_CHARACTERS = 32 * 1024 * 1024
 class Change(NamedTuple):
     paths: list[str]  # All that this round is about.
     diffs: list[FileDiff]
-    skipped: list[Skipped]  # Of the whole change, and not only of this round's part.
+    skipped: list[Skipped]  # These belong to the whole change, and not only to this round.
 
 
 def since(site: Site, loop: Loop, start: Snapshot, target: Snapshot) -> Change:
-    """The edits from `start` on, and all of each file that was not read there."""
+    """Returns the edits from `start` on, and all of each file that was not read there."""
     base = loop.scope.base
     whole = view.edits(site, loop, base, target)
     moved = list(ignore_rules.moved(site, loop, target))

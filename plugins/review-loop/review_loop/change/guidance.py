@@ -33,7 +33,7 @@ def rules(git: Git, loop: Loop) -> dict[str, str]:
 
 
 def in_nextjs_apps(git: Git, tree: str, files: Sequence[str]) -> frozenset[str]:
-    """The files whose nearest package.json depends on Next.js."""
+    """Returns the files whose nearest package.json depends on Next.js."""
     scripts = [path for path in files if path.endswith(_SCRIPTS)]
     if not scripts:
         return frozenset()

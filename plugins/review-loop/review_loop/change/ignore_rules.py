@@ -46,7 +46,7 @@ def _is_untouched(project: Project, start: Start, path: str) -> bool:
 
 
 def moved(site: Site, loop: Loop, new: Snapshot) -> tuple[Skipped, ...]:
-    """The files that entered or left the snapshots only because a rule changed."""
+    """Returns the files that entered or left the snapshots only because a rule changed."""
     if loop.scope.target:
         return ()  # What is committed or staged is under review, whatever the rules say.
     return _moved(site.project, site.git, loop.start, loop.scope.base, new._replace(key=""))
@@ -79,7 +79,7 @@ def _moved(
 
 
 def hidden(site: Site, loop: Loop) -> list[Skipped]:
-    """The new files, or whole folders, that no snapshot holds because of a new rule."""
+    """Returns the new files, or whole folders, that no snapshot holds because of a new rule."""
     from ..git import rules
 
     project, start = site.project, loop.start
@@ -100,10 +100,9 @@ def hidden(site: Site, loop: Loop) -> list[Skipped]:
     holders = {path.rstrip("/").rpartition("/")[0] + "/" for path in ignored}
     named = sorted(new - holders)[:MAX_NAMED]
     used = _used_by_the_change(site, loop, named)
-    return [
-        Skipped(path, SkipReason.IGNORED_CODE if path in used else SkipReason.NEWLY_IGNORED)
-        for path in named
-    ]
+    reasons = dict.fromkeys(named, SkipReason.NEWLY_IGNORED)
+    reasons.update(dict.fromkeys(used, SkipReason.IGNORED_CODE))
+    return list(map(Skipped, reasons, reasons.values()))
 
 
 def _used_by_the_change(site: Site, loop: Loop, hidden: list[str]) -> set[str]:
@@ -140,5 +139,5 @@ def _has_an_old_rule_of_its_own(project: Project, start: Start, path: str) -> bo
 
 
 def words_in(code: bytes) -> set[str]:
-    """All by which code could name a file."""
+    """Returns all by which code could name a file."""
     return set(re.findall(r"[\w-]+", code.decode("utf-8", "replace")))

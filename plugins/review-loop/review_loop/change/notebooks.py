@@ -14,7 +14,7 @@ MAX_OUTPUT = 300  # Characters of a text or an error that are worth a reviewer's
 
 
 def summarised(diff: FileDiff, before: bytes, after: bytes) -> FileDiff | None:
-    """None if either side is no notebook: then the plain diff stands."""
+    """Returns None if either side is no notebook: then the plain diff stands."""
     try:
         old, new = _lines(before), _lines(after)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):

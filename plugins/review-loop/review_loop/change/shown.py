@@ -43,7 +43,7 @@ def has_generator_header(start_of_file: bytes) -> bool:
 
 
 def gap(diff: FileDiff) -> SkipReason | None:
-    """Why this diff would not show a reviewer what the file now says."""
+    """Returns why this diff would not show a reviewer what the file now says."""
     if "\0" not in diff.text and _LFS_POINTER not in diff.text:
         return None
     for line in changes.header_and_hunks(diff.text)[1].split("\n"):
@@ -57,7 +57,7 @@ def gap(diff: FileDiff) -> SkipReason | None:
 
 
 def abridged(diff: FileDiff) -> tuple[FileDiff, SkipReason | None]:
-    """The diff as it is pasted, and why that is less than all of it."""
+    """Returns the diff as it is pasted, and why that is less than all of it."""
     header, hunks = changes.header_and_hunks(diff.text)
     if paths.is_key_file(diff.path) or paths.is_key_file(diff.old_path):
         shown = _without_values(diff.path, hunks)
@@ -106,7 +106,7 @@ def _without_heading(start_of_hunk: str) -> str:
 
 
 def lines(path: str, data: bytes) -> list[str]:
-    """A whole file, spelt as its diff is, so that a quote from that diff is found in it."""
+    """Returns a whole file, spelt as its diff is, so that a quote from that diff is found in it."""
     text = data.decode("utf-8", "surrogateescape").removesuffix("\n")
     if paths.is_key_file(path):
         text = "\n".join(hidden_values.without_value(path, line) for line in text.split("\n"))

@@ -25,7 +25,7 @@ def _key(base: Snapshot, entries: list[Entry]) -> str:
 
 
 def version(entry: Entry) -> str:
-    """Names a file's content. Empty for one that is gone."""
+    """Returns a name for the file's content, which is empty for a file that is gone."""
     return entry.aside.stamp if entry.aside else entry.blob
 
 
@@ -49,7 +49,7 @@ def edits(site: Site, loop: Loop, old: Snapshot, new: Snapshot) -> list[Entry]:
 
 
 def refreshed(site: Site, loop: Loop, snapshot: Snapshot | None = None) -> Loop:
-    """The loop, with the tree as it is now, or as `snapshot` has it."""
+    """Returns the loop, with the tree as it is now, or as `snapshot` has it."""
     if loop.is_of_plan:
         return loop
     snapshot = loop.scope.target or snapshot or site.working_tree(loop)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ..change import Site, Update, view
-from ..core import checks, paths, probes, transitions
+from ..core import checks, paths, probes
+from ..core import transitions as transitions
 from ..core.loop import Loop
 from ..core.observations import Observation, Probed
 from ..core.settings import Check
@@ -36,9 +37,8 @@ class Checks:
         if when is Timing.FIRST:
             return [check for check in commands if self._goes_first(check)]
         # A check that went first has its result by now, unless a later one has moved the tree.
-        return [
-            check for check in commands if (check.when is Timing.FINAL) == (when is Timing.FINAL)
-        ]
+        is_final = when is Timing.FINAL
+        return [check for check in commands if (check.when is Timing.FINAL) == is_final]
 
     def _goes_first(self, check: Check) -> bool:
         """What rewrites files runs before the review, so that the reviewer reads what it leaves."""
@@ -61,20 +61,20 @@ class Checks:
         site.tell(Update.BEGIN, job, say("job-began"))
         ran = in_project.on_tree_in_hand(self._command(check))
         site.tell(Update.END, job, ending_in_words(ran.executed.run))
-        self._observe(ran.by_products)
+        self._record.observe(ran.by_products)
         self._record.apply(lambda loop: view.refreshed(site, loop, ran.after))
-        self._observe(at_start.compared(self._command(check), ran.executed))
+        self._record.observe(at_start.compared(self._command(check), ran.executed))
         result = ran.executed.run.outcome
         self._record.log("check", identity=checks.identity(check)[:12], result=result)
 
     def note_test_edits(self) -> None:
-        self._observe(test_edits.in_the_diff(self._site, self._record.current()))
+        self._record.observe(test_edits.in_the_diff(self._site, self._record.current()))
 
     def vet_scripts(self) -> None:
         """Takes back each script's 42 that the workspace itself may have caused."""
         for standing in probes.checks_to_run(self._record.current()):
             if standing.check.level is not Level.STATIC and standing.check.required:
-                self._observe(workspace_control.vet_scripts(self._command(standing.check)))
+                self._record.observe(workspace_control.vet_scripts(self._command(standing.check)))
 
     def run_controls(self) -> None:
         """Runs, side by side, those that the tree in hand has not had."""
@@ -88,7 +88,7 @@ class Checks:
         with ThreadPoolExecutor(3) as pool:
             try:
                 for future in [pool.submit(control) for control in controls]:
-                    self._observe(future.result())
+                    self._record.observe(future.result())
             except BaseException:
                 processes.halt.set()
                 raise
@@ -97,7 +97,7 @@ class Checks:
         return [probing.probe(self._site, loop, self._secrets)]
 
     def _comparisons(self, loop: Loop) -> list[Control]:
-        """The controls that tell what the change did to the tests."""
+        """Returns the controls that tell what the change did to the tests."""
         if not loop.settings.compare_tests:
             return []
         controls: list[Control] = []
@@ -118,10 +118,6 @@ class Checks:
 
     def _command(self, check: Check) -> CheckCommand:
         return CheckCommand(self._site, self._record.current(), check, self._secrets)
-
-    def _observe(self, observations: Iterable[Observation]) -> None:
-        if seen := list(observations):
-            self._record.apply(lambda loop: transitions.observe(loop, seen))
 
 
 def _on_start(command: CheckCommand) -> list[Observation]:

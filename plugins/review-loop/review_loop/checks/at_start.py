@@ -86,11 +86,10 @@ def run_there(command: CheckCommand) -> Executed:
     site, loop = command.site, command.loop
     job = say("job-check-on", id=command.check.id, tree=say("tree-start"))
     site.tell(Update.BEGIN, job, say("job-began"))
-    left_out = [
-        path
-        for path in workspaces.ignored_since(site, loop.start.at_ns)
-        if not (globs.matches(path, _CACHES) or paths.is_tool_output(path) or "review-" in path)
-    ]
+    left_out = []
+    for path in workspaces.ignored_since(site, loop.start.at_ns):
+        if not (globs.matches(path, _CACHES) or paths.is_tool_output(path) or "review-" in path):
+            left_out.append(path)
     with scratch(site.project.root) as kept:
         with open(kept.path("left-out"), "wb") as file:
             file.write(listing(left_out))
@@ -124,7 +123,7 @@ def _not_made_again(command: CheckCommand, left_out: list[str], made_again: list
 
 
 def _lacked_a_service(kept: str) -> bool:
-    """Whether the run tried to connect to something, and nothing ever answered."""
+    """Returns whether the run tried to connect to something, and nothing ever answered."""
     counts: list[dict[str, str]] = []
     for name in ("before", "after"):
         lines = (files.read(f"{kept}/{name}") or b"").decode().splitlines()

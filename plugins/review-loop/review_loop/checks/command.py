@@ -137,7 +137,7 @@ class CheckCommand:
         return f"(cd ./{shlex.quote(self.check.context)} && exec {shlex.join(words)})"
 
     def after_builds(self, kept: str) -> str:
-        """The same, after the earlier checks that ran no test, since one of them may build."""
+        """Puts the earlier checks that ran no test before `line`, since one may build."""
         lines = [f"{build.line(os.devnull)} >/dev/null 2>&1" for build in self._builds()]
         return "\n".join([*lines, self.line(kept)])
 
@@ -203,7 +203,7 @@ class CheckCommand:
 
 
 def accounts_of(failures: Sequence[FailedTest]) -> str:
-    """What the runner says of these failures, within the stored length."""
+    """Returns what the runner says of these failures, within the stored length."""
     share = max(MAX_STORED // max(len(failures), 1) - 2, 200)
     parts = []
     for failure in failures:

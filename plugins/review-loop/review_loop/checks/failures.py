@@ -38,7 +38,7 @@ class FailedTest(NamedTuple):
 
     @property
     def signature(self) -> str:
-        """Its name, then a tab and its error. The same failure has the same one on any tree."""
+        """Returns its name, a tab and its error. The same failure has the same one on any tree."""
         errors = [match for match in map(_ERROR.match, self.lines[1:]) if match]
         kind = next((error[1] for error in errors if error[1]), "")
         message = errors[-1].string if errors else " ".join(self.lines[1:2])
@@ -47,7 +47,7 @@ class FailedTest(NamedTuple):
 
 
 def named(runner: str, lines: Sequence[str]) -> list[FailedTest] | None:
-    """None for a runner whose failures we cannot read."""
+    """Returns None for a runner whose failures we cannot read."""
     if runner == "node":
         runner = "node spec" if "✖ failing tests:" in lines else "tap"
     if runner not in _ACCOUNTS:
@@ -93,7 +93,7 @@ def _listed_by_pytest(lines: Sequence[str], accounts: list[FailedTest]) -> list[
 
 
 def all_named(lines: Sequence[str], summaries: Sequence[Summary]) -> list[FailedTest] | None:
-    """Every failure that the summaries count. None if one has no name."""
+    """Returns every failure that the summaries count. None if one has no name."""
     found = []
     for runner in dict.fromkeys(each.runner for each in summaries if each.failed):
         if runner == "go package" and any(each.runner == "go" for each in summaries):
@@ -116,7 +116,7 @@ def gave_up(command: str, lines: Sequence[str]) -> bool:
 def in_junit(
     documents: Sequence[bytes], mask: Callable[[str], str]
 ) -> tuple[int, list[FailedTest]]:
-    """How many tests ran, and those that failed. Raises ElementTree.ParseError."""
+    """Returns how many tests ran, and those that failed. Raises ElementTree.ParseError."""
     ran, found = 0, []
     for document in documents:
         for case in ElementTree.fromstring(document).iter("testcase"):

@@ -21,7 +21,7 @@ from .summaries import Summary
 
 MAX_OUTPUT = 8 * 1024 * 1024
 MAX_FAILURES = 1000
-_NO_TESTS_COLLECTED = 5  # From pytest, and from unittest since Python 3.12.
+_NO_TESTS_COLLECTED = 5  # Pytest exits so, and unittest does since Python 3.12.
 
 
 class Traces(NamedTuple):
@@ -31,10 +31,10 @@ class Traces(NamedTuple):
     exit_code: int
     output: str
     record: str = ""  # The text of the file that `watching.watched` was given.
-    reports: Sequence[bytes] | None = None  # None for a check that has no `report`.
+    reports: Sequence[bytes] | None = None  # This is None for a check that has no `report`.
     is_static: bool = False
     is_cut: bool = False  # The output was longer than MAX_OUTPUT, and its start is lost.
-    mask: Callable[[str], str] = str  # Takes secrets out of the reports and the command's words.
+    mask: Callable[[str], str] = str  # This takes secrets out of reports and commands.
 
 
 class CheckResult(NamedTuple):
@@ -42,8 +42,8 @@ class CheckResult(NamedTuple):
     cause: str = ""
     tests: int | None = None
     ran_tests: bool = False
-    failures: Sequence[FailedTest] = ()  # Empty unless each one has a name.
-    signatures: tuple[str, ...] | None = None  # None unless they are known to be all that failed.
+    failures: Sequence[FailedTest] = ()  # This is empty unless each one has a name.
+    signatures: tuple[str, ...] | None = None  # This is None unless all failures are known.
 
 
 def judge(evidence: Traces) -> CheckResult:
@@ -132,7 +132,7 @@ def _are_all(evidence: Traces, lines: Sequence[str], result: CheckResult) -> boo
 def _signatures(
     lines: Sequence[str], told: list[Summary], named: Sequence[FailedTest], failed: list[Failed]
 ) -> tuple[str, ...]:
-    """The failed tests, then all that could tell of a failure with no name.
+    """Returns the failed tests, then all that could tell of a failure with no name.
 
     That is each step that failed, and what was printed after the last summary.
     """

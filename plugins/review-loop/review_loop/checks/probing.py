@@ -36,7 +36,7 @@ mv {own}/status {own}/ended"""
 
 class _Run(NamedTuple):
     run_by: dict[int, str]  # The first check that ran each place, by the place's position.
-    statuses: dict[str, int]  # By id, of the checks that ended.
+    statuses: dict[str, int]  # Each check that ended is here, by its id.
     output: str
 
 

@@ -80,19 +80,19 @@ def _handling(ended: Ended, position: int, is_last: bool) -> Handling:
 
 
 def _is_retry(later: Words, first: Words) -> bool:
-    """The same words, with more options at most. In a loop, a variable can name other tests."""
+    """A retry has the same words, and may add options. A variable could name other tests."""
     if not first or "$" in " ".join(first) or later[: len(first)] != first:
         return False
     return all(word.startswith("-") for word in later[len(first) :])
 
 
 def status(command: str, exit_code: int, record: str) -> int:
-    """The status that the command would have had without its `| tee log`."""
+    """Returns the status that the command would have had without its `| tee log`."""
     hidden = [step.status for step in failed(command, record) if step.handling is Handling.HIDDEN]
     return exit_code or next(iter(hidden), 0)
 
 
 def were_cut_off(command: str, record: str) -> bool:
-    """Whether a failure kept a later step from running, as in `tests && more_tests`."""
+    """Returns whether a failure kept a later step from running, as in `tests && more_tests`."""
     endings = watching.endings(command, record)
     return any(ended.statuses[-1] and ended.pipeline.then == "&&" for ended in endings)

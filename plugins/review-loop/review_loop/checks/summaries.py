@@ -116,7 +116,7 @@ class Summary(NamedTuple):
 
 
 def lines_of(output: str) -> list[str]:
-    """Without blank lines or prefixes, and with tabs as spaces."""
+    """Drops blank lines and prefixes, and turns tabs into spaces."""
     lines = []
     for line in output.split("\n"):
         line = line[:LONGEST_LINE].replace("\t", "    ").rstrip()
@@ -166,7 +166,7 @@ def any_ran(summaries: Sequence[Summary]) -> bool:
 
 
 def tests_run(summaries: Sequence[Summary]) -> int | None:
-    """None where no known runner gave a count."""
+    """Returns None where no known runner gave a count."""
     if not summaries or any(each.runner in _UNCOUNTED for each in summaries):
         return None
     return max(sum(summary.ran for summary in summaries), 0)

@@ -41,7 +41,7 @@ def _entries(site: Site, loop: Loop) -> list[Entry]:
 
 
 def in_the_diff(site: Site, loop: Loop) -> list[TestChange]:
-    """The tests that were removed or skipped, as far as single lines tell."""
+    """Returns the tests that were removed or skipped, as far as single lines tell."""
     removed, skipped = [], []
     now_there = Counter[str]()
     for entry in _entries(site, loop):
@@ -105,7 +105,7 @@ def _with_old_tests(site: Site, loop: Loop) -> tuple[Snapshot, list[str]]:
 
 
 def old_tests_failing(command: CheckCommand) -> list[TestChange]:
-    """The old tests that fail on the new code, where the edited ones do not."""
+    """Returns the old tests that fail on the new code, where the edited ones do not."""
     loop = command.loop
     tree, files = _with_old_tests(command.site, loop)
     if not files:

@@ -87,7 +87,7 @@ def watched(command: str, record_path: str) -> str:
 
 
 def endings(command: str, record: str) -> list[Ended]:
-    """The pipelines that were seen to end, in order."""
+    """Returns the pipelines that were seen to end, in order."""
     pipelines = list(_in_context(syntax.parse(command), "", False))
     alike = _by_signature(pipelines)
     piped, repeated = _neighbours(pipelines)

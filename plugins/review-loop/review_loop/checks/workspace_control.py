@@ -27,12 +27,12 @@ def vet_scripts(command: CheckCommand) -> list[Observation]:
     runs = {(run.script, run.about): run for run in loop.seen(ScriptRun)}
     base = loop.scope.base.key
     # A script that exits 0 on another tree of the change has shown that it can.
-    proven = {
-        run.script for run in runs.values() if run.exit_code == DEFECT_ABSENT and run.about != base
-    }
-    shown = [
-        run for run in runs.values() if run.exit_code == DEFECT_PRESENT and run.script not in proven
-    ]
+    proven = set()
+    for run in runs.values():
+        if run.exit_code == DEFECT_ABSENT and run.about != base:
+            proven.add(run.script)
+    unproven = [run for run in runs.values() if run.script not in proven]
+    shown = [run for run in unproven if run.exit_code == DEFECT_PRESENT]
     if not shown:
         return []
     everywhere = {run.script for run in shown if run.about == base}

@@ -13,7 +13,7 @@ from .vocabulary import Evidence, Overruled, Status, TestChangeKind
 
 
 def _defects_in_code(loop: Loop) -> list[Finding]:
-    """The findings that are worth a call or a script's run."""
+    """Returns the findings that are worth a call or a script's run."""
     defects = []
     for finding in ledger.findings(loop):
         is_only_named = carried.is_only_named(loop, finding.id, finding.claim.file)
@@ -23,7 +23,7 @@ def _defects_in_code(loop: Loop) -> list[Finding]:
 
 
 def to_judge(loop: Loop) -> list[Finding]:
-    """The open defects, less those that the open round itself raised.
+    """Returns the open defects, less those that the open round itself raised.
 
     A fix that only its script has seen is judged too: it could be a special case for that script.
     """
@@ -40,7 +40,7 @@ def to_judge(loop: Loop) -> list[Finding]:
 
 
 def has_news_to_judge(loop: Loop) -> bool:
-    """Whether an edit or a reply has come since any of those was raised."""
+    """Returns whether an edit or a reply has come since any of those was raised."""
     round = loop.rounds[-1]
     for finding in to_judge(loop):
         first = finding.sightings[0]
@@ -52,7 +52,7 @@ def has_news_to_judge(loop: Loop) -> bool:
 
 
 def for_second_look(loop: Loop) -> list[Finding]:
-    """The blockers whose scripts disagree with the reviewer, who gets one look at that."""
+    """Returns the blockers whose scripts disagree with the reviewer, who gets one look at that."""
     key = loop.rounds[-1].snapshot.key
     waiting = []
     for finding in blocking.findings(loop):
@@ -82,7 +82,7 @@ def test_runs_to_tell(loop: Loop) -> list[TestChange]:
 
 
 def script_runs(loop: Loop, now: Snapshot) -> list[tuple[Script, Snapshot]]:
-    """Each script with each tree that it has yet to run on."""
+    """Returns each script with each tree that it has yet to run on."""
     owed = {}
     for finding in _defects_in_code(loop):
         if finding.status in (Status.WITHDRAWN, Status.DISMISSED):
@@ -94,7 +94,7 @@ def script_runs(loop: Loop, now: Snapshot) -> list[tuple[Script, Snapshot]]:
 
 
 def has_proofs_to_repeat(loop: Loop) -> bool:
-    """Whether a script that has shown a defect has yet to see the tree in hand."""
+    """Returns whether a script that has shown a defect has yet to see the tree in hand."""
     for finding in _defects_in_code(loop):
         is_live = finding.status in (Status.OPEN, Status.RESOLVED)
         if is_live and finding.scripts.have_reproduced() and finding.tree != loop.now.key:

@@ -22,7 +22,7 @@ WHOLE_FILE = range(0)
 class TouchedCode(NamedTuple):
     """What some diffs touch."""
 
-    shown: dict[str, list[range]]  # By file, the lines of its hunks. None listed means all.
+    shown: dict[str, list[range]]  # Each file has the lines of its hunks. No range means all.
     edited: dict[str, set[int]]  # The lines added, and those on either side of a removal.
     names: frozenset[str]  # What they define, alter or remove, by which a caller is touched too.
 
@@ -140,7 +140,7 @@ def _indent(line: str) -> int:
 
 
 def _name(line: str) -> str:
-    """A definition without its parameters or its value, which an edit may have changed."""
+    """Returns a definition without its parameters or its value, which an edit may have changed."""
     return squeeze(line).partition("(")[0].partition("=")[0]
 
 
@@ -153,7 +153,7 @@ def _edits(reach: TouchedCode, path: str, span: range) -> bool:
 
 
 def _find(claim: Claim, lines: Sequence[str]) -> range | None:
-    """The lines that a claim is about, counted from 1."""
+    """Returns the lines that a claim is about, counted from 1."""
     quoted = _quoted_lines(claim.quote)
     if not quoted:
         if not claim.line:
@@ -179,7 +179,7 @@ def _find(claim: Claim, lines: Sequence[str]) -> range | None:
 
 
 def _quoted_lines(quote: str) -> list[str]:
-    """Without white space, a diff's signs, backticks, or lines of dots."""
+    """Drops white space, a diff's signs, backticks, and lines of dots."""
     quoted = []
     for line in quote.split("\n"):
         if line.startswith(("-", "+")):

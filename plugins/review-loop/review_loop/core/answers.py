@@ -34,7 +34,7 @@ class Anchor(NamedTuple):
 
     place: Place = Place.TOUCHED
     in_changed_file: bool = False
-    in_latest_edits: bool = False  # On lines that this round's own diff adds or removes.
+    in_latest_edits: bool = False  # This round's own diff adds or removes its lines.
     deleted: bool = False  # The line is one of the base, not of the reviewed tree.
     excerpt: str = ""
     code: str = ""  # A digest of the lines around it.
@@ -82,7 +82,7 @@ class CriterionJudgement(NamedTuple):
     id: str
     state: CriterionState
     evidence: str = ""
-    text: str = ""  # Of one that the reviewer found in the task.
+    text: str = ""  # This is set for one that the reviewer found in the task.
     is_replaced: bool = False  # The person's later words took it back.
 
 

@@ -23,7 +23,7 @@ class Exemption(Word):
 
 
 def exemption(finding: Finding, loop: Loop) -> Exemption | None:
-    """The central rule. None means that the finding blocks."""
+    """This is the central rule. None means that the finding blocks."""
     severity = finding.claim.severity
     if finding.status is not Status.OPEN:
         return Exemption.CLOSED
@@ -46,7 +46,7 @@ def exemption(finding: Finding, loop: Loop) -> Exemption | None:
     if severity is Severity.CRITICAL or finding.scripts.have_reproduced():
         return None
     if is_late(finding):
-        return Exemption.LATE  # Or each round could claim something new, and none would pass.
+        return Exemption.LATE  # Otherwise each round could claim something new, for ever.
     return None
 
 
@@ -83,12 +83,12 @@ def findings(loop: Loop) -> list[Finding]:
 
 
 def plan_findings(loop: Loop) -> list[Finding]:
-    """The findings that send a plan back to its author."""
+    """Returns the findings that send a plan back to its author."""
     return _exempt_as(Exemption.ABOUT_PLAN, loop)
 
 
 def late_claims(loop: Loop) -> list[Finding]:
-    """The findings that would block, had they been raised in time or reproduced."""
+    """Returns the findings that would block, had they been raised in time or reproduced."""
     return _exempt_as(Exemption.LATE, loop)
 
 

@@ -13,7 +13,7 @@ from .vocabulary import Place, finding_id
 
 
 def of(loop: Loop, id: str) -> Carried | None:
-    """None for this loop's own findings, and for one that it found again in its own change."""
+    """Returns None for the loop's own findings, and for one that it found again in its change."""
     marks = [mark for mark in loop.seen(Carried) if mark.finding == id]
     if not marks:
         return None
@@ -24,7 +24,7 @@ def of(loop: Loop, id: str) -> Carried | None:
 
 
 def is_only_named(loop: Loop, id: str, file: str | None) -> bool:
-    """True if the verdict names it, but it does not block, and costs no call and no script run."""
+    """Returns whether the verdict only names it. It then costs no call and no script run."""
     mark = of(loop, id)
     if mark is None or mark.is_asked_for:
         return False
@@ -32,19 +32,19 @@ def is_only_named(loop: Loop, id: str, file: str | None) -> bool:
 
 
 def for_author(loop: Loop, blockers: Iterable[str]) -> list[str]:
-    """The blockers that the author is to fix. An earlier one is the person's to ask for."""
+    """Returns the blockers that the author is to fix. An earlier one is the person's to ask for."""
     return [id for id in blockers if (mark := of(loop, id)) is None or mark.is_asked_for]
 
 
 def id_named(name: str) -> str:
-    """The finding's id that a person means by `rev-2` or `2`. Empty for any other name."""
+    """Returns the finding's id that a person means by `rev-2` or `2`. Empty for any other name."""
     digits = name.lower().removeprefix("rev").removeprefix("-")
     is_number = digits.isascii() and digits.isdigit() and len(digits) < 10
     return finding_id(int(digits)) if is_number else ""
 
 
 def named_in(task: Task) -> list[str]:
-    """The ids that the person's own words hold."""
+    """Returns the ids that the person's own words hold."""
     words = " ".join([task.text, *task.instructions])
     if "rev-" not in words.lower():
         return []
@@ -74,7 +74,7 @@ def next_id(loop: Loop) -> str:
 
 
 def id_of_dismissed(claim: Claim) -> str:
-    """The id under which a reviewer is shown what the person dismissed in an earlier loop.
+    """Returns the id under which a reviewer is shown what the person dismissed in an earlier loop.
 
     It comes from the claim, since the id of that time may now be another finding's.
     """

@@ -62,7 +62,7 @@ def runs_on(loop: Loop, check: Check, key: str) -> list[CheckRun]:
 
 
 def _deciding(runs: list[CheckRun]) -> CheckRun | None:
-    """The last run, but one that gave no result takes nothing back."""
+    """Returns the last run, but one that gave no result takes nothing back."""
     with_result = [run for run in runs if run.outcome is not Outcome.UNVERIFIED]
     return next(reversed(with_result or runs), None)
 
@@ -135,7 +135,7 @@ def _may_be_excused(loop: Loop, check: Check) -> bool:
 
 
 def new_failures(run: CheckRun | None, at_start: CheckRun | None) -> list[str] | None:
-    """What fails now that did not at the start. None where that cannot be told."""
+    """Returns what fails now that did not at the start. None where that cannot be told."""
     if run is None or at_start is None or at_start.outcome is not Outcome.FAIL:
         return None
     if not run.failures or not at_start.failures:
@@ -167,7 +167,7 @@ def _without_places(output: str) -> str:
 
 
 def all_pass(loop: Loop) -> bool:
-    """Whether some check verifies the change, and each that could has passed."""
+    """Returns whether some check verifies the change, and each that could has passed."""
     return {each.outcome for each in standings(loop) if each.verifies} == {Outcome.PASS}
 
 
@@ -176,7 +176,7 @@ def unsettled(loop: Loop) -> tuple[str, ...]:
 
 
 def owed(loop: Loop) -> list[Check]:
-    """The checks that can run and have no result on this tree, or are to run once more."""
+    """Returns the checks that can run and have no result on this tree, or are to run once more."""
     wanted = []
     for each in standings(loop):
         can_run = not (each.check.inert or each.dismissal or each.check.executor is Executor.MANUAL)

@@ -23,7 +23,7 @@ def latest(loop: Loop) -> Reading:
 
 
 def skipped_before(loop: Loop) -> tuple[Skipped, ...]:
-    """What was skipped on the last tree that was read whole."""
+    """Returns what was skipped on the last tree that was read whole."""
     readings = _by_round(loop)
     for serial in sorted(readings, reverse=True):
         if loop.rounds[serial - 1].progress is Progress.WHOLE:
@@ -36,7 +36,7 @@ def skipped(loop: Loop) -> list[Skipped]:
 
 
 def unread_files(loop: Loop) -> list[str]:
-    """Those that needed a reader and had none."""
+    """Returns those that needed a reader and had none."""
     changed = set(loop.now.files)
     gaps = [each for each in skipped(loop) if each.why.is_gap]
     return [gap.path for gap in gaps if gap.path in changed or gap.why is SkipReason.IGNORED_CODE]
@@ -48,13 +48,13 @@ def read_nothing(loop: Loop) -> bool:
 
 
 def is_all_private(loop: Loop) -> bool:
-    """Whether the only changes are those that the person has told git to overlook."""
+    """Returns whether the only changes are those that the person has told git to overlook."""
     private = {each.path for each in skipped(loop) if each.why is SkipReason.PRIVATE}
     return latest(loop).about == loop.now.key and private.issuperset(loop.now.files)
 
 
 def left_out(loop: Loop) -> list[str]:
-    """The optional calls that gave no answer, since the last review of the whole change."""
+    """Returns the optional calls that gave no answer, since the last review of the whole change."""
     dropped: list[str] = []
     for serial, reading in _by_round(loop).items():
         if loop.rounds[serial - 1].since.tree == loop.scope.base.tree:
@@ -64,7 +64,7 @@ def left_out(loop: Loop) -> list[str]:
 
 
 def is_whole(loop: Loop) -> bool:
-    """Whether all of the tree in hand was read or excused, and some of it was read."""
+    """Returns whether all of the tree in hand was read or excused, and some of it was read."""
     review = rounds.last_review(loop)
     reading = latest(loop)
     if review is None or review.progress is not Progress.WHOLE:

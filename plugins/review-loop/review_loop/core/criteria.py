@@ -21,7 +21,7 @@ class CriterionStanding(NamedTuple):
 
     @property
     def is_unshown(self) -> bool:
-        """Whether it keeps the change from being verified."""
+        """Returns whether it keeps the change from being verified."""
         return self.state is not CriterionState.MET and not self.is_replaced
 
     @property

@@ -180,7 +180,7 @@ def hearings(call: Call, shown: Iterable[Finding]) -> list[Hearing]:
 
 
 def inherited(loop: Loop, dismissals: Iterable[Dismissal]) -> list[Dismissal]:
-    """Those of the person's earlier dismissals that are about a finding of this loop."""
+    """Returns those of the person's earlier dismissals that are about a finding of this loop."""
     recorded = set(loop.seen(Dismissal))
     still_open = [each for each in ledger.findings(loop) if each.status is Status.OPEN]
     found = []

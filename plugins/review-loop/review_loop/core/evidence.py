@@ -12,7 +12,7 @@ from .vocabulary import Evidence, IntroducedBy
 DEFECT_PRESENT = 42
 DEFECT_ABSENT = 0
 
-Runs = dict[str, dict[str, ScriptRun]]  # By script, then by the key of the tree.
+Runs = dict[str, dict[str, ScriptRun]]  # The keys are a script's name, and then a tree's key.
 
 
 def name_of(script: Script) -> str:
@@ -106,7 +106,7 @@ class Scripts:
         return None
 
     def best_on(self, key: str) -> tuple[Script | None, ScriptRun | None]:
-        """The script that says most about this tree, with its latest run."""
+        """Returns the script that says most about this tree, with its latest run."""
         if not self.counting:
             return None, None
         script = max(
@@ -131,7 +131,7 @@ class Scripts:
         return waiting
 
     def were_shown_on(self, key: str) -> bool:
-        """Whether the reviewer has had its second look at them on this tree."""
+        """Returns whether the reviewer has had its second look at them on this tree."""
         return any(hearing.about == key for hearing in self._hearings)
 
     def owed(self, now: Snapshot, before_fixes: Snapshot | None) -> list[tuple[Script, Snapshot]]:

@@ -23,7 +23,7 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
 
 @cache
 def _alternatives(pattern: str) -> list[list[str]]:
-    """Each pattern that the braces stand for, as its segments."""
+    """Returns each pattern that the braces stand for, as its segments."""
     pending = [pattern]
     done: list[list[str]] = []
     while pending:

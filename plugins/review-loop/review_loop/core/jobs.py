@@ -8,7 +8,7 @@ from .settings import Lens, Reviewer, Settings
 from .trees import FileDiff
 from .vocabulary import CHANGE_LENS, SECURITY_LENS, UX_LENS, Depth, When
 
-PART_SIZE = 200_000  # Characters: about 55,000 tokens, which leaves a reviewer room to explore.
+PART_SIZE = 200_000  # These characters are about 55,000 tokens, which leaves room to explore.
 LARGE_LINES = 400
 LARGE_FILES = 12
 STRUCTURAL_FILES = 6

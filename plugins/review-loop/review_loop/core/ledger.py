@@ -23,7 +23,7 @@ Statement = Union[Sighting, Ruling]  # What a reviewer has said of a finding.
 
 class Finding(NamedTuple):
     id: str
-    claim: Claim  # Its gravest wording since it opened, at its latest place.
+    claim: Claim  # This is its gravest wording since it opened, at its latest place.
     sightings: tuple[Sighting, ...]
     rulings: tuple[tuple[Ruling, Overruled | None], ...]
     replies: tuple[Reply, ...]
@@ -85,7 +85,7 @@ def findings(loop: Loop) -> list[Finding]:
 
 
 def merged(loop: Loop) -> dict[str, str]:
-    """The id of each duplicate, and that of the finding which now holds it."""
+    """Returns the id of each duplicate, and that of the finding which now holds it."""
     return {each.finding: each.reason for each in loop.seen(Ruling) if each.lens == MERGE}
 
 
@@ -165,7 +165,7 @@ def _finding(
 
 
 def _since_it_opened(statements: list[Statement]) -> list[Claim]:
-    """The claims since it was last closed. The person must not judge it by older words."""
+    """Returns the claims since it was last closed. The person must not judge it by older words."""
     claims: list[Claim] = []
     is_open = False
     for said in statements:
@@ -214,7 +214,7 @@ def _overruled(ruling: Ruling, sightings: list[Sighting], scripts: Scripts) -> O
 def _last_statement(
     statements: list[tuple[int, Statement]], key: str, first_reviewed_at: int
 ) -> Statement | None:
-    """What was last said of this tree, or else before it first went to a reviewer.
+    """Returns what was last said of this tree, or else before it first went to a reviewer.
 
     So a ruling on a later tree never reaches back to an earlier one.
     """
@@ -229,7 +229,7 @@ def _last_statement(
 
 
 def _has_come_back(ruling: Ruling, claim: Claim, scripts: Scripts, key: str, loop: Loop) -> bool:
-    """Whether the defect has returned since this ruling, which then no longer holds."""
+    """Returns whether the defect has returned since this ruling, which then no longer holds."""
     if ruling.code_was_gone and ruling.about != loop.now.key:
         if claim.anchor.code in loop.now.intact:
             return True
@@ -256,18 +256,17 @@ def _dismissal_in_force(observed: _Observed, claim: Claim, loop: Loop) -> str:
         if dismissal.claim is None or is_graver(claim, dismissal.claim):
             continue
         code = dismissal.claim.anchor.code
-        raised_since_on = {
-            said.claim.anchor.code
-            for position, said in observed.statements
-            if position > dismissed_at and isinstance(said, Sighting) and not said.is_echo
-        }
+        raised_since_on = set()
+        for position, said in observed.statements:
+            if position > dismissed_at and isinstance(said, Sighting) and not said.is_echo:
+                raised_since_on.add(said.claim.anchor.code)
         if code in loop.now.intact or raised_since_on <= {code}:
             return dismissal.why
     return ""
 
 
 def claims_to_watch(loop: Loop) -> list[Claim]:
-    """The claims whose code `View.intact` speaks of."""
+    """Returns the claims whose code `View.intact` speaks of."""
     claims = [sighting.claim for sighting in loop.seen(Sighting)]
     for dismissal in loop.seen(Dismissal):
         if dismissal.claim:

@@ -98,7 +98,7 @@ def without(loop: Loop, findings: Collection[str]) -> Loop:
 
 
 def only_new_findings(record: PostedLedger, loop: Loop) -> PostedLedger:
-    """The part of a record that can close nothing in this loop."""
+    """Returns the part of a record that can close nothing in this loop."""
     new = ids_in(record.observations) - ids_in(loop.observations)
     scripts = {evidence.name_of(script) for script in loop.seen(Script)}
     kept = []

@@ -136,7 +136,7 @@ class Loop(NamedTuple):
 
     @property
     def has_author(self) -> bool:
-        """False for a run of `review`, which has nobody to fix what it finds."""
+        """Returns False for a run of `review`, which has nobody to fix what it finds."""
         return self.subject.kind is SubjectKind.TASK
 
     @property
@@ -145,11 +145,11 @@ class Loop(NamedTuple):
 
     @property
     def review_file(self) -> str:
-        """Where the report belongs. `report_path` says where it has been written."""
+        """Returns where the report belongs. `report_path` says where it has been written."""
         return f"{self.settings.reviews_dir}/review-{self.id}.md".removeprefix("./")
 
     def seen(self, kind: type[T]) -> list[T]:
-        """The observations of one kind, oldest first."""
+        """Returns the observations of one kind, oldest first."""
         return [observation for observation in self.observations if isinstance(observation, kind)]
 
     def seen_since_resume(self, kind: type[T]) -> list[T]:

@@ -67,7 +67,7 @@ class Facts:
     def idle(self) -> bool:
         if not self.loop.session.automatic or plans.since_resume(self.loop):
             return False
-        owes_review = self.loop.bounds.due is Due.NEXT  # For edits of an earlier prompt.
+        owes_review = self.loop.bounds.due is Due.NEXT  # An earlier prompt left edits unread.
         if self.untouched() and not owes_review:
             return True
         return not (self.loop.rounds or self.loop.now.files)
@@ -92,7 +92,7 @@ class Facts:
         return self.pending or not self.clear or self.due
 
     def may_wait(self) -> bool:
-        """Before the first review of a request. Nobody is there to go on with a `--ship`."""
+        """A wait is for before a request's first review. Nobody is there to go on with `--ship`."""
         return self.due and not self.pending and not self.loop.session.ship
 
     def question(self) -> bool:

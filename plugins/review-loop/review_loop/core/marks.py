@@ -13,12 +13,12 @@ from zlib import crc32
 
 from .records import NamedTuple
 
-SHORTEST = 12  # Characters. A shorter line, such as `return x`, is found anywhere.
+SHORTEST = 12  # A line with fewer characters, such as `return x`, is found anywhere.
 MAX_LINES = 4
 NEIGHBOURS = 3
 
 
-SHORTEST_DISTINCT = 4  # Characters. A lone brace shows nothing.
+SHORTEST_DISTINCT = 4  # A line with fewer characters, such as a lone brace, shows nothing.
 
 
 class Mark(NamedTuple):
@@ -49,7 +49,7 @@ def at(path: str, lines: Sequence[bytes], index: int, start: Optional[int] = Non
 def of_new_code(
     path: str, lines: Sequence[bytes], index: int, before: Sequence[bytes]
 ) -> Optional[Mark]:
-    """A mark that is not found in `before`. It takes in lines above until that is so."""
+    """Returns a mark that is not found in `before`. It takes in lines above until that is so."""
     starts = [each for each in range(min(index, len(lines) - 1), -1, -1) if lines[each]]
     for start in starts[:MAX_LINES]:
         mark = at(path, lines, index, start)
@@ -60,7 +60,7 @@ def of_new_code(
 
 
 def find(mark: Mark, lines: Sequence[bytes]) -> Optional[int]:
-    """The line on which it starts."""
+    """Returns the line on which it starts."""
     text = b"".join(lines)
     hits = []
     for index, offset in enumerate(accumulate(map(len, lines[:-1]), initial=0)):
@@ -76,7 +76,7 @@ def has_its_neighbours(mark: Mark, data: bytes) -> bool:
 
 
 def changed_lines(old: Sequence[bytes], new: Sequence[bytes]) -> list[int]:
-    """The lines of `new` that were added, and those that follow a removal."""
+    """Returns the lines of `new` that were added, and those that follow a removal."""
     found: list[int] = []
     for action, _, _, start, end in SequenceMatcher(None, old, new).get_opcodes():
         if action != "equal":
@@ -85,7 +85,7 @@ def changed_lines(old: Sequence[bytes], new: Sequence[bytes]) -> list[int]:
 
 
 def successor(old: Sequence[bytes], index: int, new: Sequence[bytes]) -> Optional[int]:
-    """The line of `new` that was written in place of this one of `old`."""
+    """Returns the line of `new` that was written in place of this one of `old`."""
     for action, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
         if action == "replace" and old_start <= index < old_end:
             characters = set(old[index])

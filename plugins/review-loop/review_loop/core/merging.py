@@ -14,7 +14,7 @@ from .vocabulary import Status
 
 
 def candidates(loop: Loop, calls: list[Call]) -> dict[str, Claim]:
-    """What these calls reported, by id, if it is worth asking the reviewer for duplicates.
+    """Returns what these calls reported, by id, if it is worth asking the reviewer for duplicates.
 
     One call has no duplicates, since it is told to give one finding for each cause.
     """

@@ -103,7 +103,7 @@ class Script(NamedTuple):
 class ScriptRun(NamedTuple):
     script: str  # This is a digest of the script's text.
     about: str
-    exit_code: Optional[int]  # None after a timeout, or with no result.
+    exit_code: Optional[int]  # This is None after a timeout, or with no result.
     output: str = ""
     no_result: str = ""  # Why it could not be run on that tree.
     seconds: float = 0
@@ -115,7 +115,7 @@ class Hearing(NamedTuple):
     finding: str
     scripts: tuple[str, ...]
     about: str
-    disowned: bool = False  # In stored records: the reviewer kept the finding, with no script.
+    disowned: bool = False  # Older records set this if the finding was kept with no script.
 
 
 class Reply(NamedTuple):

@@ -37,7 +37,7 @@ def awaits_revision(loop: Loop) -> bool:
 
 
 def last_call(loop: Loop) -> Call | None:
-    """The last call about the latest plan."""
+    """Returns the last call about the latest plan."""
     key = latest_key(loop)
     return next((call for call in reversed(loop.seen(Call)) if call.about == key), None)
 

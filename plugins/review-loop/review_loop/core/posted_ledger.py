@@ -48,7 +48,7 @@ FEWEST_CHARACTERS = 40  # This much of a finding's prose survives any abridging.
 
 
 class PostedLedger(NamedTuple):
-    pull_request: str  # Its address.
+    pull_request: str  # This is its address.
     head: str
     question: str  # A digest of what the reviewer was asked. Empty if a whole review is owed.
     task: str  # A digest of the text that the criteria come from.
@@ -147,7 +147,7 @@ def _shortened(claim: Claim, most: int) -> Claim:
 
 
 def is_sound(posted: PostedLedger) -> bool:
-    """Whether its parts agree, and all that git will be given is the id of an object."""
+    """Returns whether its parts agree, and all that git will be given is the id of an object."""
     ids = {seen.finding for seen in posted.observations if isinstance(seen, Sighting)}
     if not all(re.fullmatch(r"REV-[0-9]{3,6}", id) for id in ids):
         return False
@@ -167,7 +167,7 @@ def is_sound(posted: PostedLedger) -> bool:
 
 
 def goes_beyond(posted: PostedLedger, local: Loop) -> bool:
-    """Whether it has every review that this machine knows of, and more."""
+    """Returns whether it has every review that this machine knows of, and more."""
     known = [round.snapshot.key for round in local.rounds if round.kind.is_review]
     told = [round.snapshot.key for round in posted.rounds if round.kind.is_review]
     return len(told) > len(known) and told[: len(known)] == known

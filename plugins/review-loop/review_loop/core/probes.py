@@ -31,7 +31,7 @@ def _answers(loop: Loop) -> list[list[tuple[MainLine, ...] | None]]:
 
 
 def named(loop: Loop) -> list[list[MainLine]]:
-    """The main lines of each round, newest first.
+    """Returns the main lines of each round, newest first.
 
     Earlier rounds count too. A re-review reads only the fix, which may be just a new test.
     """

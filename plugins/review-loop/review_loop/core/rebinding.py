@@ -21,20 +21,20 @@ def rebind(frozen: Sequence[Check], today: Sequence[Check]) -> tuple[list[Check]
     checks = []
     conflicts = []
     for check in frozen:
-        twin = by_id.get(check.id)
+        todays = by_id.get(check.id)
         if identity(check) in runnable:
             inert = None
-        elif twin and identity(twin) == identity(check):
-            inert = twin.inert
+        elif todays and identity(todays) == identity(check):
+            inert = todays.inert
         else:
             inert = Inert.UNBOUND
-        if twin:
-            if fields := _differences(check, twin):
-                conflicts.append(Conflict(check, twin, fields))
+        if todays:
+            if fields := _differences(check, todays):
+                conflicts.append(Conflict(check, todays, fields))
             check = check._replace(
-                required=check.required or twin.required,
-                must_pass=check.must_pass or twin.must_pass,
-                timeout=twin.timeout,
+                required=check.required or todays.required,
+                must_pass=check.must_pass or todays.must_pass,
+                timeout=todays.timeout,
             )
         checks.append(check._replace(inert=inert))
 

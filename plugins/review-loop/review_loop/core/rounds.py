@@ -44,7 +44,7 @@ def is_pending(loop: Loop) -> bool:
 
 
 def wants_running(loop: Loop) -> bool:
-    """Whether the runner has work, or only the last round to print again."""
+    """Returns whether the runner has work, or only the last round to print again."""
     if is_pending(loop):
         return True
     round = loop.rounds[-1]
@@ -65,7 +65,7 @@ def judged_tree(loop: Loop) -> Snapshot:
 
 
 def before_fixes(loop: Loop, serial: int) -> Snapshot | None:
-    """The tree that was first reviewed for the request that this round belongs to."""
+    """Returns the tree that was first reviewed for the request that this round belongs to."""
     for round in reversed(loop.rounds[:serial]):
         if round.opens_request:
             return round.snapshot
@@ -73,7 +73,7 @@ def before_fixes(loop: Loop, serial: int) -> Snapshot | None:
 
 
 def next_diff_start(loop: Loop) -> Snapshot:
-    """Where the diff of the open review, or of the next one, starts."""
+    """Returns where the diff of the open review, or of the next one, starts."""
     review = last_review(loop)
     if review is None or loop.bounds.due is Due.EVERYTHING:
         return loop.scope.base
@@ -102,7 +102,7 @@ def reply_from_person(loop: Loop, item: str, text: str, by: str) -> Reply:
 
 
 def unheard_replies(loop: Loop) -> list[Reply]:
-    """The replies that people have given since the last review."""
+    """Returns the replies that people have given since the last review."""
     last = len(spent(loop))
     return [reply for reply in loop.seen(Reply) if reply.by and reply.round >= last]
 
@@ -114,7 +114,7 @@ def replies_for_reviewer(loop: Loop, closing_message: str) -> str:
 
 
 def question(loop: Loop) -> str:
-    """A digest of all that decides what a review of the change would be asked."""
+    """Returns a digest of all that decides what a review of the change would be asked."""
     settings = loop.settings
     who = (settings.reviewer, settings.second_reviewer)
     how = (settings.depth, settings.exclude, settings.always_when, settings.language)

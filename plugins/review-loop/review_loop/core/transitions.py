@@ -295,10 +295,6 @@ def owe(loop: Loop, due: Due) -> Loop:
     return _bounded(loop, loop.bounds._replace(due=due))
 
 
-def owe_whole_review(loop: Loop) -> Loop:
-    return owe(loop, Due.EVERYTHING)
-
-
 def set_subject(loop: Loop, subject: Subject) -> Loop:
     return loop._replace(subject=subject)
 
@@ -308,7 +304,7 @@ def note_ids_taken(loop: Loop, highest: int) -> Loop:
 
 
 def outline(loop: Loop, start: Start) -> Loop:
-    """The request and the session alone, for a loop that is to begin from this start."""
+    """Returns the request and the session alone, for a loop that is to begin from this start."""
     return loop._replace(start=start, rounds=(), observations=())
 
 
@@ -327,7 +323,7 @@ def with_scope(loop: Loop, scope: Scope) -> Loop:
 
 
 def take_up_posted(today: Loop, posted: PostedLedger) -> Loop:
-    """The earlier record, as another machine left it in a pull request's comment."""
+    """Returns the earlier record, as another machine left it in a pull request's comment."""
     task = today.task._replace(criteria=posted.criteria)
     if posted.task != digest(today.task.text):
         task = task._replace(text="")  # Its criteria are another task's.
@@ -349,5 +345,5 @@ def carry_on(today: Loop, earlier: Loop) -> Loop:
         observations=entry.without_notes(kept),
     )
     if earlier.bounds.due is Due.EVERYTHING:
-        loop = owe_whole_review(loop)
+        loop = owe(loop, Due.EVERYTHING)
     return observe(resume(loop), today.observations)

@@ -46,7 +46,7 @@ _INSTRUCTIONS = (
 
 
 def kinds(files: Iterable[str], always_when: tuple[str, ...] | None) -> dict[str, str]:
-    """Each path that fires, with its kind."""
+    """Returns each path that fires, with its kind."""
     found = {}
     for path in files:
         if kind := _fixed_kind(path) or _chosen_kind(path, always_when):

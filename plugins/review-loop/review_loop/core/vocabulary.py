@@ -275,7 +275,7 @@ class Inert(Word):
 class TestChangeKind(Word):
     REMOVED = "removed"
     SKIPPED = "skipped"
-    PASSES_WITHOUT_CHANGE = "passes_without_change"  # Only in stored records.
+    PASSES_WITHOUT_CHANGE = "passes_without_change"  # Only older records have this.
     OLD_TEST_FAILS = "old_test_fails"
 
 

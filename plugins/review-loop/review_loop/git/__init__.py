@@ -27,7 +27,7 @@ _SETTINGS = """core.splitIndex=false core.hooksPath=/dev/null core.safecrlf=fals
 
 
 def outside_any_repository() -> dict[str, str]:
-    """The environment, less what a calling git hook has pointed at its own repository."""
+    """Returns the environment, less what a calling git hook has pointed at its own repository."""
     return {name: value for name, value in os.environ.items() if name not in _INHERITED}
 
 
@@ -82,7 +82,7 @@ class Git:
         return os.fsdecode(self(*args)).rstrip("\n")
 
     def maybe(self, *args: str) -> str:
-        """Empty where git says no."""
+        """Returns nothing where git says no."""
         try:
             return self.text(*args)
         except GitError:
@@ -126,7 +126,7 @@ class Git:
 
 
 def _next_object(process: subprocess.Popen[bytes], name: str, most: int) -> tuple[bytes, bytes]:
-    """Its kind and the start of its content. Both are empty if there is no such object."""
+    """Returns its kind and the start of its content, both empty if there is no such object."""
     assert process.stdin and process.stdout
     with suppress(BrokenPipeError):
         os.write(process.stdin.fileno(), os.fsencode(name) + b"\n")
@@ -151,7 +151,7 @@ def finish(process: subprocess.Popen[bytes], name: str, stdin: bytes = b"") -> t
 
 
 def names(output: bytes) -> list[str]:
-    """The paths in a NUL-separated listing."""
+    """Returns the paths in a NUL-separated listing."""
     return os.fsdecode(output).split("\0")[:-1]
 
 

@@ -59,7 +59,7 @@ def _id(blob: str) -> str:
 
 
 def entries(git: Git, old: Snapshot, new: Snapshot) -> list[Entry]:
-    """Every path that differs, those that neither tree could hold included."""
+    """Returns every path that differs, those that neither tree could hold included."""
     found = {entry.path: entry for entry in _differing(git, old.tree, new.tree)}
     before = {aside.path: aside for aside in old.aside}
     for aside in new.aside:
@@ -89,7 +89,7 @@ def file_diffs(
 
 
 def patch(git: Git, old: Snapshot, new: Snapshot, left_out: Sequence[str]) -> Iterator[bytes]:
-    """A patch that `git apply` takes, binary files included."""
+    """Yields a patch that `git apply` takes, binary files included."""
     return _diff_tree(git, old.tree, new.tree, "-p", "--binary", *_without(left_out))
 
 

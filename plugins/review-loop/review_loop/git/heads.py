@@ -39,7 +39,7 @@ def branch(project: Project) -> str:
 
 
 def default_branch(git: Git) -> str:
-    """The remote's own default, or else the first that exists of the usual names."""
+    """Returns the remote's own default, or else the first that exists of the usual names."""
     candidates = [git.maybe("symbolic-ref", "--short", "-q", "refs/remotes/origin/HEAD")]
     candidates += [f"origin/{name}" for name in _USUAL_DEFAULTS]
     candidates += _USUAL_DEFAULTS

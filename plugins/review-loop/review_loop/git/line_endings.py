@@ -36,7 +36,7 @@ def keep_index(git: Git, tree: str) -> None:
 
 
 def as_on_disk(git: Git, live: str, wanted: str) -> dict[str, bytes]:
-    """The text files to lay over a checkout of `wanted` in a folder that holds `live`.
+    """Returns the text files to lay over a checkout of `wanted` in a folder that holds `live`.
 
     Of a tree that was no starting tree, each file gets the endings that it has in the folder.
     """
@@ -65,7 +65,7 @@ def as_on_disk(git: Git, live: str, wanted: str) -> dict[str, bytes]:
 
 
 def _converted(git: Git, paths: list[str]) -> list[str]:
-    """Those whose endings git may change on the way in or out."""
+    """Returns those whose endings git may change on the way in or out."""
     if git.maybe("config", "core.autocrlf").lower() not in ("", "false"):
         return paths
     told = names(git("check-attr", "-z", "--stdin", "text", "eol", stdin=listing(paths)))

@@ -24,7 +24,7 @@ _LOCK = "lock"
 
 
 def private_git(project: Project, loop_id: str, will_fetch: bool = False) -> Git:
-    """A git that reads the repository's objects, and writes only to our own."""
+    """Returns a git that reads the repository's objects, and writes only to our own."""
     folder = project.store("snapshots", loop_id)
     if not os.path.isdir(folder):
         _create(project, folder, will_fetch)

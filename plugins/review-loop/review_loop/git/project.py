@@ -14,6 +14,7 @@ from ..text import Refusal
 from . import Git, GitError
 
 MAX_LOG_BYTES = 1024 * 1024
+_LITERAL = str.maketrans({"*": "[*]", "?": "[?]", "[": "[[]", "{": "[{]"})
 # What `skills add` puts into a project: a copy or a link for each agent, and its own record.
 INSTALLED_SKILL = (
     "**/.claude/skills/review-loop",
@@ -41,8 +42,8 @@ def own_patterns(reviews_dir: str) -> tuple[str, ...]:
 
 
 def _written_patterns(reviews_dir: str) -> tuple[str, ...]:
-    """The files that we write, with their drafts."""
-    folder = "".join(f"[{c}]" if c in "*?[{" else c for c in reviews_dir + "/").removeprefix("./")
+    """Returns the files that we write, with their drafts."""
+    folder = f"{reviews_dir}/".removeprefix("./").translate(_LITERAL)
     stamp = "[0-9]" * 8 + "-" + "[0-9]" * 6
     return (f"/{OWN_FOLDER}/review-loop[.-]*", f"/{folder}review-{stamp}-*.md*")
 
@@ -53,13 +54,13 @@ def state_path(*names: str) -> str:
 
 
 def session_pointer(session: str) -> str:
-    """Names the root of a session's loop. It outlives a state file that someone removes."""
+    """Returns the file that names a session's project. It outlives a removed state file."""
     return state_path("sessions", session)
 
 
 class Project(NamedTuple):
     root: str
-    git_dir: str = ""  # Empty outside git, as are the rest.
+    git_dir: str = ""  # This field and those after it are empty outside git.
     common_dir: str = ""
     head: str = ""  # As it was when the project was located.
 
@@ -76,7 +77,7 @@ class Project(NamedTuple):
         os.makedirs(self.store(), 0o700, exist_ok=True)
 
     def lock(self) -> AbstractContextManager[None]:
-        """Held by whoever changes this worktree's loop."""
+        """Whoever changes this worktree's loop holds this lock."""
         self.make_store()
         return files.locked(self.store("locks", digest(self.root)[:16]))
 
@@ -90,7 +91,7 @@ class Project(NamedTuple):
         return os.path.realpath(os.path.join(self.common_dir, "info", "exclude"))
 
     def local_ignores(self) -> str:
-        """The text of git's info/exclude, which no tree holds."""
+        """Returns the text of git's info/exclude, which no tree holds."""
         if not self.git_dir:
             return ""
         return os.fsdecode(files.read(self._local_ignores_path()) or b"")
@@ -120,7 +121,7 @@ class Project(NamedTuple):
 
 
 def upward(folder: str) -> list[str]:
-    """A folder and its parents, as far as the top of a worktree or of a jj workspace."""
+    """Returns a folder and its parents, as far as the top of a worktree or of a jj workspace."""
     folders = [folder]
     while not _is_top(folder) and folder != os.path.dirname(folder):
         folder = os.path.dirname(folder)

@@ -52,7 +52,7 @@ def steps(project: Project, of: str = "HEAD") -> list[ReflogEntry]:
 
 
 def since(project: Project, head: Head) -> list[ReflogEntry]:
-    """Newest first."""
+    """Returns the later moves of HEAD, newest first."""
     return newer_than(head, steps(project))
 
 
@@ -69,7 +69,7 @@ def may_have_grown(project: Project, at_ns: int) -> bool:
 
 
 def stashes(project: Project) -> tuple[str, ...]:
-    """Their commits, newest first."""
+    """Returns the commits of the stashes, newest first."""
     if not project.git_dir:
         return ()
     if os.path.isdir(os.path.join(project.common_dir, "reftable")):
@@ -80,7 +80,7 @@ def stashes(project: Project) -> tuple[str, ...]:
 
 
 def before_rebase(project: Project) -> str:
-    """The commit from which a rebase that is still in progress set out."""
+    """Returns the commit from which a rebase that is still in progress set out."""
     for folder in ("rebase-merge", "rebase-apply") if project.git_dir else ():
         if commit := files.read(os.path.join(project.git_dir, folder, "orig-head")):
             return commit.decode().strip()

@@ -224,7 +224,7 @@ def _sorted_out(
 
 
 def _obstacle(root: str, path: str, is_submodule: bool) -> Skipped | None:
-    """Why a path cannot go into the tree as it is."""
+    """Returns why a path cannot go into the tree as it is."""
     full = os.path.join(root, path)
     if is_submodule or path.endswith("/"):
         return _nested(full, path.rstrip("/"), is_submodule)

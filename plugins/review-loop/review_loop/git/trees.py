@@ -25,7 +25,7 @@ _NOBODY = {
 
 
 def folders_above(paths: Iterable[str]) -> list[str]:
-    """Every folder above the files, outermost first. The root is the empty name."""
+    """Returns every folder above the files, outermost first. The root is the empty name."""
     found = {""}
     for path in paths:
         while (path := path.rstrip("/").rpartition("/")[0]) not in found:
@@ -53,7 +53,7 @@ def with_files(git: Git, tree: str, replaced: Iterable[tuple[str, str, str]]) ->
 def _rewritten(
     git: Git, writer: subprocess.Popen[bytes], tree: str, replaced: list[tuple[str, str, str]]
 ) -> str:
-    """Empty for a folder in which nothing is left."""
+    """Returns nothing for a folder in which nothing is left."""
     entries = _entries(git, tree) if tree else {}
     below: dict[str, list[tuple[str, str, str]]] = {}
     for path, mode, blob in replaced:
@@ -81,7 +81,7 @@ def _rewritten(
 
 
 def _entries(git: Git, tree: str) -> dict[str, tuple[str, str]]:
-    """The mode and the id of each name in a tree, which is given by its id."""
+    """Returns the mode and the id of each name in a tree, which is given by its id."""
     data = git.read(tree, sys.maxsize, kind=b"tree")
     if data is None:
         raise Refusal("snapshot-gone")

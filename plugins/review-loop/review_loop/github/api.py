@@ -18,10 +18,10 @@ from ..text.safe import one_line
 
 PAGE_SIZE = 100
 MAX_PAGES = 100
-PAUSES = (2, 15, 60)  # Seconds before each new try of a write that came too fast.
+PAUSES = (2, 15, 60)  # A write that came too fast is tried again after these seconds.
 
 _PLAIN = {"NO_COLOR": "1", "CLICOLOR_FORCE": "0", "GH_FORCE_TTY": "", "GH_NO_UPDATE_NOTIFIER": "1"}
-_GH_NEEDS_LOGIN = 4  # Its exit code.
+_GH_NEEDS_LOGIN = 4  # This is the exit code of `gh`.
 _KINDS = {401: "logged-out", 403: "forbidden", 404: "not-found"}
 # GitHub says the first with a 422, and only in the details.
 _TOO_FAST = ("submitted too quickly", "secondary rate limit")
@@ -36,9 +36,9 @@ class ApiError(Refusal):
 
 
 class _Answer(NamedTuple):
-    status: int  # Zero where GitHub gave none.
+    status: int  # This is zero where GitHub gave none.
     text: str
-    complaint: str  # Empty for a success.
+    complaint: str  # This is empty for a success.
     retry_after: int | None
 
 
@@ -47,7 +47,7 @@ class GitHub(NamedTuple):
 
     folder: str
     host: str
-    repository: str  # As `owner/name`.
+    repository: str  # It is written as `owner/name`.
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         """`path` is below the repository."""
@@ -55,7 +55,7 @@ class GitHub(NamedTuple):
         return self._request(method, route, body, path or self.repository)
 
     def get_if_allowed(self, path: str) -> Any:
-        """None where the thing is gone, or this login, plan or server has no such route."""
+        """Returns None if the thing is gone, or this login, plan or server has no such route."""
         try:
             return self.call("GET", path)
         except ApiError as error:
@@ -64,7 +64,7 @@ class GitHub(NamedTuple):
             return None
 
     def every(self, path: str, key: str = "") -> list[Any]:
-        """All pages of a list, which some routes wrap in an object under `key`."""
+        """Returns all pages of a list, which some routes wrap in an object under `key`."""
         joiner = "&" if "?" in path else "?"
         items: list[Any] = []
         for number in range(1, MAX_PAGES + 1):
@@ -102,7 +102,7 @@ class GitHub(NamedTuple):
 
 
 def of_folder(folder: str) -> GitHub:
-    """The repository that `gh pr` means here. `gh api` alone would not use its host."""
+    """Returns the repository that `gh pr` means here. `gh api` alone would not use its host."""
     finished = _gh(folder, ["browse", "--no-browser"])
     found = re.match(r"https?://([^/\s]+)/([^/\s]+/[^/\s]+)", finished.out)
     if finished.code == _GH_NEEDS_LOGIN:

@@ -15,10 +15,10 @@ _BEST_FIRST = (CiState.PASS, CiState.PENDING, CiState.FAIL)
 
 
 def runs(api: GitHub, commit: str, base_branch: str) -> tuple[CiRun, ...]:
-    """Of those that share a name, the worst. A required one that has not reported is pending."""
+    """The worst of one name counts. A required run that has not reported is pending."""
     required = _required(api, base_branch)
     states: dict[str, list[CiState]] = {}
-    for status in api.every(f"commits/{commit}/statuses"):  # Newest first, replaced ones too.
+    for status in api.every(f"commits/{commit}/statuses"):  # The newest come first.
         states.setdefault(status["context"], [_state(status["state"])])
     unreported = required - set(states)
     for run in _newest_check_runs(api, commit):

@@ -34,7 +34,7 @@ class Comment(NamedTuple):
     login: str
     is_ours: bool
     is_by_app: bool
-    is_by_member: bool  # Of the organisation or the repository, with any level of access.
+    is_by_member: bool  # The author belongs to the organisation or the repository.
     is_as_written: bool  # Whoever may write to a repository may edit any comment in it.
 
 

@@ -44,7 +44,7 @@ def named_in_task(task: str) -> str:
 
 
 def closed_by(description: str, api: GitHub) -> list[str]:
-    """The numbers of this repository's issues that a description closes.
+    """Returns the numbers of this repository's issues that a description closes.
 
     Another repository's could be one that its author may not read, and that we would post.
     """

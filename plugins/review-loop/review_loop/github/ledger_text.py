@@ -14,11 +14,11 @@ from ..core.records import decode, encode
 VERSION = "1"
 MAX_CHARACTERS = 40_000
 MAX_UNPACKED = 8 * 1024 * 1024
-_ABRIDGEMENTS = (400, posted_ledger.FEWEST_CHARACTERS)  # Characters of each finding's prose.
+_ABRIDGEMENTS = (400, posted_ledger.FEWEST_CHARACTERS)  # A finding's prose is cut to these.
 
 
 def dump(posted: PostedLedger) -> str:
-    """Empty if it cannot be made to fit."""
+    """Returns nothing if it cannot be made to fit."""
     text = _packed(posted)
     for most in _ABRIDGEMENTS:
         if len(text) > MAX_CHARACTERS:
@@ -32,7 +32,7 @@ def _packed(posted: PostedLedger) -> str:
 
 
 def load(text: str) -> PostedLedger | None:
-    """None unless all of it is as `dump` writes it."""
+    """Returns None unless all of it is as `dump` writes it."""
     version, _, packed = text.partition(":")
     if version != VERSION:
         return None

@@ -43,7 +43,7 @@ def post(pull: PullRequest, report: Report, chosen: list[FindingReport], ledger:
 
 
 def _threads_by_finding(threads: list[Thread], findings: list[FindingReport]) -> dict[str, Thread]:
-    """By name first. Where the ledger was lost, an open finding is known by the code it quotes."""
+    """Names match first. If the ledger was lost, an open finding is known by its quote."""
     free = list(threads)
     found: dict[str, Thread] = {}
     still_open = [finding for finding in findings if finding["status"] == Status.OPEN]
@@ -87,7 +87,7 @@ def _post_summary(pull: PullRequest, body: str) -> None:
 
 
 def _bring_up_to_date(pull: PullRequest, thread: Thread, finding: FindingReport) -> bool:
-    """False if this token may not resolve threads.
+    """Returns False if this token may not resolve threads.
 
     A thread is touched only when its finding opens or closes, so what a person did to it stays.
     """

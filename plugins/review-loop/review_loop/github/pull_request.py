@@ -50,7 +50,7 @@ class PullRequest:
         return self._may_write[login]
 
     def is_by_a_review(self, comment: Comment) -> bool:
-        """Whether its author could be running review-loop for this repository."""
+        """Returns whether its author could be running review-loop for this repository."""
         return comment.is_ours or comment.is_by_app or self.may_write(comment.login)
 
     def threads_of_reviews(self) -> list[Thread]:

@@ -27,7 +27,7 @@ def origin(api: GitHub) -> Origin:
 
 
 def of_repository(git: Git, api: GitHub) -> str:
-    """Empty for none. A remote has the person's own way to log in, which an address has not."""
+    """Returns its remote, if any. That has the person's own login, which an address has not."""
     by_alias = ""
     for remote in git.text("remote").splitlines():
         url = git.maybe("remote", "get-url", "--", remote)

@@ -79,12 +79,10 @@ def late(event: Event) -> HookReply:
     live = state_file.live_id(project.root)
     latest = Store(project, live).load() if live else History(project).latest(Subject())
     typed = host_named(event.host).missed_command(event)
+    if typed is None and latest:
+        return HookReply()
     if typed is None:
-        return (
-            HookReply()
-            if latest
-            else HookReply(to_person=say("hook-failed", error=say("command-unseen")))
-        )
+        return HookReply(to_person=say("hook-failed", error=say("command-unseen")))
     is_old = event.prompt_id not in ("", typed.prompt_id)
     if is_old or (latest and latest.session.request == event.request(typed.args)):
         return HookReply()

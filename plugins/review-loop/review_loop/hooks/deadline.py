@@ -14,13 +14,13 @@ from typing import Any
 from ..text import Refusal
 
 USUAL_SECONDS = 100  # The hooks' files allow 120.
-REVIEW_SECONDS = 960  # For a hook that calls a reviewer. They allow it 1,000.
-ROUND_SECONDS = 7100  # For a hook that works a whole round, checks and all. It is allowed 7,200.
+REVIEW_SECONDS = 960  # A hook that calls a reviewer is allowed 1,000.
+ROUND_SECONDS = 7100  # A hook that works a whole round, checks and all, is allowed 7,200.
 GRACE_SECONDS = 10  # The ending that follows needs a bound too.
 
 
 MAX_INPUT_BYTES = 64 * 1024 * 1024
-PATIENCE = 2  # Seconds without a byte.
+PATIENCE = 2  # The input has ended after so many seconds without a byte.
 INPUT_SECONDS = 10
 
 

@@ -36,7 +36,7 @@ def pointed_root(event: Event) -> str:
 
 
 def roots_with_state(event: Event) -> list[str]:
-    """The folders with a state file that this session can reach, its own first."""
+    """Returns the folders with a state file that this session can reach, its own first."""
     near = [pointed_root(event)]
     for folder in filter(None, (event.cwd, event.home)):
         near += upward(os.path.realpath(folder))

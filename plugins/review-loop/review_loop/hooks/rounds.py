@@ -15,7 +15,7 @@ from ..text import explained, say
 from ..text.safe import one_line
 from . import deadline
 
-MAX_BYTES = 9500  # Of the 10,000 after which a host cuts the reason for a block.
+MAX_BYTES = 9500  # A host cuts the reason for a block at 10,000.
 
 
 def work(store: Store) -> HookReply:

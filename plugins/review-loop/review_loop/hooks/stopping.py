@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..core.machine import Move
 
 FRESH_SECONDS = 24 * 60 * 60
-TWIN_SECONDS = 30
+REPEAT_SECONDS = 30
 
 _began = time.time() - time.process_time()  # No later than this process did.
 
@@ -111,7 +111,7 @@ def _under_lock(event: Event, project: Project) -> HookReply | Move:
         written = exposure.as_recorded(loop)
     if excuse := _not_for_this_stop(event, project, written):
         return excuse
-    if again := _answer_to_twin(store, event):
+    if again := _answer_to_repeat(store, event):
         return again
     if loop is None:
         from ..loop.start import resume
@@ -160,13 +160,13 @@ def _not_for_this_stop(event: Event, project: Project, written: State) -> HookRe
     return None
 
 
-def _answer_to_twin(store: Store, event: Event) -> HookReply | None:
+def _answer_to_repeat(store: Store, event: Event) -> HookReply | None:
     """One stop can fire the hook twice. It must count once."""
     with suppress(ValueError, TypeError):
         same_input, install, at, reply = json.loads(files.read(store.path("last-stop.json")) or b"")
         if same_input != digest(event.fields):
             return None
-        if install != PACKAGE and os.path.isdir(install) and 0 <= time.time() - at < TWIN_SECONDS:
+        if install != PACKAGE and os.path.isdir(install) and 0 <= time.time() - at < REPEAT_SECONDS:
             return HookReply()  # The other install has spoken.
         if _began < at <= time.time():
             action, to_author, to_person = reply

@@ -11,13 +11,13 @@ from ..core.records import NamedTuple, Word, digest
 from ..core.vocabulary import HostName, Program
 from ..text import replies, say
 
-MAX_CONTEXT = 6000  # Characters of one earlier message.
+MAX_CONTEXT = 6000  # An earlier message is cut to so many characters.
 
 
 class Typed(NamedTuple):
     """One of our commands, as the person typed it."""
 
-    name: str  # As on the command line: `start`, `cancel`, `status`.
+    name: str  # It is spelt as on the command line: `start`, `cancel`, `status`.
     args: str
     prompt_id: str = ""
 
@@ -35,7 +35,7 @@ class ToolUse(NamedTuple):
 
 class Event(NamedTuple):
     host: HostName
-    fields: dict[str, Any]  # As they came. Only the host reads them.
+    fields: dict[str, Any]  # These are as they came, and only the host reads them.
     session: str
     cwd: str
     home: str = ""  # The folder in which the session was opened.
@@ -80,7 +80,7 @@ class Activity(NamedTuple):
 
     last_at: float = 0  # When the last of them ended. Zero if none was used.
     written: Collection[str] = ()  # The real paths that its editing tools were given.
-    commands: Sequence[tuple[str, str]] = ()  # Each with the folder in which it ran.
+    commands: Sequence[tuple[str, str]] = ()  # Each comes with the folder in which it ran.
     was_interrupted: bool = False
 
 
@@ -97,7 +97,7 @@ def with_its_question(words: str, last_said: str) -> str:
 
 
 def seconds(instant: str) -> float:
-    """A transcript's time, such as 2026-01-31T09:00:00.123Z, since the epoch."""
+    """Returns a transcript's time, such as 2026-01-31T09:00:00.123Z, since the epoch."""
     from datetime import datetime
 
     return datetime.fromisoformat(instant.replace("Z", "+00:00")).timestamp()
@@ -117,7 +117,7 @@ class Host(Protocol):
     def conversation(self, loop: Loop) -> Conversation: ...
 
     def activity(self, transcript: str, since: str) -> Activity | None:
-        """None if there is no such transcript."""
+        """Returns None if there is no such transcript."""
 
     def closing_message(self, event: Event) -> str: ...
 
@@ -127,19 +127,19 @@ class Host(Protocol):
     def default_reviewer(self) -> Program: ...
 
     def warnings(self, folders: Sequence[str], runner: str, event: Event | None) -> list[str]:
-        """What the person has to set, or the runner will not work."""
+        """Returns what the person has to set, or the runner will not work."""
 
     def confines_runner(self, folders: Sequence[str], runner: str) -> bool:
-        """Whether its settings put the runner in a sandbox, where no reviewer can work."""
+        """Returns whether its settings put the runner in a sandbox, where no reviewer can work."""
 
     def is_in_own_sandbox(self) -> bool:
-        """Whether this very process is."""
+        """Returns whether this very process is."""
 
     def runner_patience(self) -> float:
         """Seconds until the runner has to say "run me again"."""
 
     def installs(self, root: str) -> list[str]:
-        """Each place where review-loop is installed in it."""
+        """Returns each place where review-loop is installed in it."""
 
 
 def host_named(name: HostName) -> Host:

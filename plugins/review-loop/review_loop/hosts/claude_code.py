@@ -248,7 +248,7 @@ def _said_by_author(entry: Entry) -> str:
 
 
 def _decisions(entry: Entry) -> list[str]:
-    """A plan that the person approved, or their answers in a dialog."""
+    """Returns a plan that the person approved, or their answers in a dialog."""
     plan = _dig(entry, "toolUseResult", "plan")
     if isinstance(plan, str):
         return [say("approved-plan", plan=plan)]
@@ -355,7 +355,7 @@ def _home() -> str:
 
 
 def _values(folders: Sequence[str], section: str, key: str) -> list[Any]:
-    """From the weakest file to the strongest."""
+    """Returns the setting's values, from the weakest file to the strongest."""
     paths = [f"{_home()}/settings.json"]
     for name in ("settings.json", "settings.local.json"):
         paths += [f"{folder}/.claude/{name}" for folder in folders]

@@ -147,7 +147,7 @@ def _command(words: str) -> Typed | None:
 
 class TranscriptEntry(NamedTuple):
     kind: str
-    text: str  # For the start of a turn, its mode.
+    text: str  # For the start of a turn, this is its mode.
     turn: str
     at: str
 
@@ -179,7 +179,7 @@ def _entry(line: dict[str, Any]) -> TranscriptEntry:
 
 
 def _plan_mode(transcript: str) -> tuple[bool, str]:
-    """Whether this turn is in plan mode, and the plan that it has just proposed.
+    """Returns whether this turn is in plan mode, and the plan that it has just proposed.
 
     A hook's input tells neither: its mode is about approvals, and its message leaves the plan out.
     """
@@ -277,7 +277,7 @@ def missed_command(event: Event) -> Typed | None:
 
 
 def default_reviewer() -> Program:
-    """The other vendor's, where it is installed."""
+    """Returns the other vendor's, where it is installed."""
     if not files.which(Program.CLAUDE):
         from ..system import login_shell
 

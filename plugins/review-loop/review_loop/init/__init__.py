@@ -62,7 +62,8 @@ def _accept(trials: Trials, layer: Layer, tried: dict[str, TrialResult], heading
             words = in_words(tried.get(check.id) or _try(trials, layer, check, len(checks) - at))
         command = visible(trials.commands[check.command])
         lines.append(say("init-check", id=check.id, command=command, result=words))
-    lines = [say(heading, path=SETTINGS), *(f"  {line}" for line in lines)] if lines else []
+    if lines:
+        lines = [say(heading, path=SETTINGS), *(f"  {line}" for line in lines)]
 
     provisions = [f"  prepare: {layer['prepare']}"] if "prepare" in layer else []
     provisions += [f"  service: {service['command']}" for service in layer.get("services", ())]

@@ -50,7 +50,7 @@ def name_of(proposal: Proposal, taken: Container[str]) -> str:
 
 
 def preparations(sources: Sources, proposals: Sequence[Proposal]) -> list[Proposal]:
-    """What a job builds or migrates before its tests."""
+    """Returns what a job builds or migrates before its tests."""
     found: list[Proposal] = []
     for at, test in enumerate(proposals):
         if test.kind is not Purpose.TEST:

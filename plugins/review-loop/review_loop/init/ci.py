@@ -100,7 +100,7 @@ def _proposals(sources: Sources, name: str, job: Job) -> list[Proposal]:
 
 
 def _steps(sources: Sources, job: Job) -> Iterator[Job]:
-    """With those of the project's own actions."""
+    """Yields the job's steps, and those of the project's own actions."""
     for step in map(mapping, listed(job.get("steps"))):
         yield step
         if sources.has(str(step.get("uses")), "action.yml"):

@@ -116,6 +116,6 @@ def _is_script(word: str) -> bool:
 def _task_kinds(parts: list[str]) -> list[Purpose]:
     """`test:types` is a linter, and `build:test` is a build."""
     kinds = [_TASKS[part] for part in parts if part in _TASKS]
-    return (
-        [Purpose.LINT] if Purpose.LINT in kinds or (not kinds and "check" in parts) else kinds[:1]
-    )
+    if Purpose.LINT in kinds or (not kinds and "check" in parts):
+        return [Purpose.LINT]
+    return kinds[:1]

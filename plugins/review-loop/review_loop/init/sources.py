@@ -34,7 +34,7 @@ class Sources:
         return any(inside(folder, name) in self.paths for name in names)
 
     def read(self, folder: str, name: str) -> str:
-        """Empty for a file that is not there. Ignored files are read too."""
+        """Returns nothing for a file that is not there. Ignored files are read too."""
         return decode_saved(files.read(posixpath.join(self.root, folder, name), MAX_BYTES) or b"")
 
     def package(self, folder: str) -> dict[str, Any]:
@@ -59,12 +59,12 @@ def inside(folder: str, name: str) -> str:
 
 
 def upward(folder: str) -> list[str]:
-    """The folder itself, and then each one around it."""
+    """Returns the folder itself, and then each one around it."""
     return [folder] if folder == "." else [folder, *upward(folder_of(folder))]
 
 
 def mapping(value: Any, *keys: str) -> dict[str, Any]:
-    """The mapping that the keys lead to in a parsed file, or else an empty one."""
+    """Returns the mapping that the keys lead to in a parsed file, or else an empty one."""
     if not isinstance(value, dict):
         return {}
     return mapping(value.get(keys[0]), *keys[1:]) if keys else value

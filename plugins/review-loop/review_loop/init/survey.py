@@ -21,7 +21,7 @@ class Survey:
 
     def __init__(self, trials: Trials, existing: Layer) -> None:
         self.layer: Layer = {}
-        self.results: dict[str, TrialResult] = {}  # By the id of a proposed check.
+        self.results: dict[str, TrialResult] = {}  # The keys are the ids of proposed checks.
         self.notes: list[str] = []  # What was left out, and why.
         self._trials = trials
         self._sources = trials.sources

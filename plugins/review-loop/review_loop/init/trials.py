@@ -42,7 +42,7 @@ _COMPLAINT = re.compile(r"(?i)^(?!\s*[>$]).*(error\b|\bfail|not found|no module 
 
 
 class TrialResult(NamedTuple):
-    code: int | None = None  # None after a timeout, or if it could not be run.
+    code: int | None = None  # This is None after a timeout, or if it could not be run.
     output: str = ""
     seconds: float = 0
     rewrites: tuple[str, ...] = ()  # The files that it rewrote, or an option that says it would.
@@ -110,7 +110,7 @@ class Trials:
         return result._replace(rewrites=self.run(untidy, {}, self._untidy_tree).rewrites)
 
     def _loop(self, provisions: Layer) -> Loop:
-        """A loop that is never stored. It may run what is only proposed."""
+        """Returns a loop that is never stored. It may run what is only proposed."""
         fingerprint = layers.provisions(provisions, self.commands)
         setup = Setup(provisions=fingerprint, provisions_source=Source.PERSON)
         return Loop("", self.site.project.root, "", Task(), Scope("", Snapshot()), setup=setup)
@@ -154,6 +154,6 @@ def in_words(result: TrialResult) -> str:
 
 
 def _failure(output: str) -> str:
-    """The first complaint. A runner's last line is often about tidying up."""
+    """Returns the first complaint. A runner's last line is often about tidying up."""
     lines = output.strip().split("\n")
     return one_line(next(filter(_COMPLAINT.match, lines), lines[-1]), 200)

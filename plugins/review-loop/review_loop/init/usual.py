@@ -29,11 +29,12 @@ _TESTS = (
 )
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py")
 _PYTHON_TESTS = ("test_*.py", "*_test.py", "tests.py")
+_NO_SINGLE_RUN = "no test spec|watch(All)?( |$)"
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 
 
 def tasks(sources: Sources) -> Iterator[Proposal]:
-    """The project's own `test` task, which is taken to run the tests of all its packages."""
+    """Yields the project's own `test` task, which is taken to run the tests of all its packages."""
     for name, program in (("Makefile", "make"), ("justfile", "just")):
         if re.search(r"(?m)^test *:(?!=)", sources.read(".", name)):
             yield Proposal(Purpose.TEST, f"{program} test")
@@ -60,7 +61,7 @@ def packages(sources: Sources) -> Iterator[Proposal]:
 
 
 def _python(sources: Sources) -> Iterator[Proposal]:
-    tests = defaultdict(list)  # By the folder of their package.
+    tests = defaultdict(list)  # The keys are the folders of their packages.
     for path in sources.own:
         if any(fnmatch.fnmatch(posixpath.basename(path), pattern) for pattern in _PYTHON_TESTS):
             above = [at for at in upward(folder_of(path)) if sources.has(at, *_PYTHON_MANIFESTS)]
@@ -92,10 +93,10 @@ def _node(sources: Sources, folders: list[str]) -> Iterator[Proposal]:
     for folder in folders:
         package = sources.package(folder)
         scripts = mapping(package, "scripts")
-        names = [name for name in ("test", "test:ci", "test:run", "test:unit") if name in scripts]
-        names = [
-            n for n in names if not re.search(r"no test spec|watch(All)?( |$)", str(scripts[n]))
-        ]
+        names = []
+        for name in ("test", "test:ci", "test:run", "test:unit"):
+            if name in scripts and not re.search(_NO_SINGLE_RUN, str(scripts[name])):
+                names.append(name)
         if not names or workspaces.intersection(upward(folder)):
             continue
         if "workspaces" in package or sources.has(folder, "pnpm-workspace.yaml"):

@@ -28,7 +28,7 @@ class _Reader:
         self.anchors: dict[str, Any] = {}
 
     def peek(self) -> tuple[int, str]:
-        """The indentation and the text of the next line that says something."""
+        """Returns the indentation and the text of the next line that says something."""
         while self.at < len(self.lines):
             line = self.lines[self.at]
             if line.strip() not in ("", "---", "...") and not line.lstrip().startswith("#"):

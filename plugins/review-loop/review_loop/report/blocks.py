@@ -33,7 +33,7 @@ class Table(NamedTuple):
 
 class Image(NamedTuple):
     caption: str
-    path: str  # Of a file of ours, and never an address that a model gave.
+    path: str  # This is a file of ours, and never an address that a model gave.
 
 
 Block = Union[Heading, Text, Items, Code, Table, Image]

@@ -72,7 +72,7 @@ def main_lines(loop: Loop) -> list[Part]:
 
 
 def reach(loop: Loop) -> str:
-    """The sentence on whether the checks run the change."""
+    """Returns the sentence on whether the checks run the change."""
     probed, state = probes.latest(loop), probes.reach(loop)
     if probed and state is Reach.MISSED:
         places = [f"{file}:{line}" for file, line, run_by in probed.lines if not run_by]
@@ -89,7 +89,7 @@ def reach(loop: Loop) -> str:
 
 
 def test_edits(loop: Loop) -> str:
-    """The sentence on any tests that the change skips, removes or bends."""
+    """Returns the sentence on any tests that the change skips, removes or bends."""
     changes = {each for each in loop.seen(TestChange) if each.about == loop.now.key}
     counts = Counter(change.kind for change in changes)
     facts = [say(f"tests-{kind}", count=counts[kind]) for kind in TestChangeKind if counts[kind]]
@@ -97,7 +97,7 @@ def test_edits(loop: Loop) -> str:
 
 
 def cause(loop: Loop, standing: CheckStanding) -> str:
-    """All that there is to say of its result, or of why it has none."""
+    """Returns all that there is to say of its result, or of why it has none."""
     check, run = standing.check, standing.run
     if standing.dismissal and standing.outcome is not Outcome.PASS:
         return say("check-dismissed", why=standing.dismissal)

@@ -146,7 +146,7 @@ def description(existing: str, evidence: str, closes: str) -> str:
 
 
 def ships(description: str, issue: str) -> bool:
-    """Whether `--ship` wrote this description for that issue."""
+    """Returns whether `--ship` wrote this description for that issue."""
     return say("ship-closes", issue=issue) in description.partition(BODY_END)[2].splitlines()
 
 

@@ -28,7 +28,7 @@ def _section(title: str, *blocks: Block) -> list[Block]:
 
 
 def by_weight(findings: Iterable[FindingReport]) -> list[FindingReport]:
-    """The worst first: blockers, other open defects, closed ones, and then advice."""
+    """The worst come first: blockers, other open defects, closed ones, and then advice."""
 
     def lightness(finding: FindingReport) -> tuple[bool, bool, bool, int, bool]:
         return (
@@ -48,7 +48,7 @@ def open_defects(findings: Iterable[FindingReport]) -> list[FindingReport]:
 
 
 def advice_count(findings: Iterable[FindingReport]) -> list[str]:
-    """The line that stands for all advice outside the whole report, if there is any."""
+    """Returns the line that stands for all advice outside the whole report, if there is any."""
     count = sum(each["kind"] is Kind.ADVICE and each["status"] is Status.OPEN for each in findings)
     return [say("advice-count", count=count)] if count else []
 
@@ -69,7 +69,7 @@ def finding_line(finding: FindingReport) -> str:
 
 
 def other_titles(finding: FindingReport) -> list[str]:
-    """The line that names a finding's other wordings, if it has any."""
+    """Returns the line that names a finding's other wordings, if it has any."""
     titles = "; ".join(wording.partition(": ")[0] for wording in finding["also"])
     return [one_line(titles, 400)] if titles else []
 
@@ -112,7 +112,7 @@ def _script_blocks(script: Part) -> list[Block]:
 
 
 def _exchange(finding: FindingReport) -> list[str]:
-    """What was said of it, in order. A reply comes after the round that it answers."""
+    """Returns what was said of it, in order. A reply comes after the round that it answers."""
     said: list[tuple[float, str]] = []
     for reply in finding["replies"]:
         said.append(
@@ -274,7 +274,7 @@ def verdict_blocks(report: Report) -> list[Block]:
 
 
 def index_blocks(findings: Iterable[FindingReport]) -> list[Block]:
-    """A row for each defect, open or closed, and one line for all advice."""
+    """Returns a row for each defect, open or closed, and one line for all advice."""
     findings = by_weight(findings)
     rows = []
     for each in findings:

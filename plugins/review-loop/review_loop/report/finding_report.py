@@ -81,7 +81,7 @@ def disposition(finding: Finding) -> Disposition | None:
 
 
 def fate(loop: Loop, finding: Finding) -> str:
-    """What became of it, as the key of a message."""
+    """Returns what became of it, as the key of a message."""
     exemption = blocking.exemption(finding, loop)
     if exemption is None:
         return "blocking"
@@ -195,7 +195,7 @@ def _labels(loop: Loop, finding: Finding, exemption: Exemption | None) -> list[s
 
 
 def _is_news(loop: Loop, finding: Finding) -> bool:
-    """False if the person heard of it at an earlier ending, and it has stayed as it was."""
+    """It is no news if the person heard of it at an earlier ending, and it has not changed."""
     earlier = loop.rounds[: loop.bounds.resumed_at]
     last_earlier = max((round.number for round in earlier), default=0)
     if not (loop.has_author and earlier):

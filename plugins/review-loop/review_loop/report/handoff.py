@@ -17,7 +17,7 @@ POINTER_ROOM = 1000  # This is kept for such parts, and for the lines that say w
 
 
 def render(report: Report, commands: Mapping[str, str], most: int) -> str:
-    """At most `most` characters. `commands` are the checks' own, by id."""
+    """Returns at most `most` characters. `commands` are the checks' own, by id."""
     defects = document.open_defects(report["findings"])
     others = [_line(finding) for finding in defects if not finding["blocks"]]
     failing = _failing_checks(report, commands)

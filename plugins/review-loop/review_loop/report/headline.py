@@ -175,7 +175,7 @@ def reason(loop: Loop) -> str:
 
 
 def _reasons(loop: Loop) -> list[str]:
-    """All that stands between the loop and `passed`, but for the blockers themselves."""
+    """Returns all that stands between the loop and `passed`, but for the blockers themselves."""
     if verdict(loop) in (Verdict.PASSED, Verdict.NOTHING_TO_REVIEW):
         return []
     if loop.is_of_plan:

@@ -30,7 +30,7 @@ def render(report: Report, later_edits_are_reviewed: bool) -> str:
 
 
 def items(report: Report) -> list[str]:
-    """Each finding in a line, with both sides of whatever still blocks."""
+    """Returns each finding in a line, with both sides of whatever still blocks."""
     defects = [each for each in report["findings"] if each["kind"] != "advice"]
     told = [each for each in defects if each["blocks"] or each["is_news"]]
     lines = []
@@ -67,7 +67,7 @@ def finding_line(finding: FindingReport) -> str:
 
 
 def _dispute(finding: FindingReport) -> list[str]:
-    """The argument that the reviewer answered, and not a later "your call"."""
+    """Returns the argument that the reviewer answered, and not a later "your call"."""
     ruling = finding["rulings"][-1] if finding["rulings"] else None
     answered = [each for each in finding["replies"] if ruling and each["round"] < ruling["round"]]
     reply = (answered or finding["replies"])[-1]

@@ -18,7 +18,7 @@ _EMPHASIS = r"[*~$]|(?<![^\W_])_|_(?![^\W_])"
 
 
 def escape(text: str) -> str:
-    """One line. A plain `code span` is kept, since nothing inside one has any effect."""
+    """Returns one line. A plain `code span` is kept, since nothing in one has any effect."""
     pieces = re.split(r"(?<![^\s(])(`[^`|<@]{1,200}`)(?!`)", " ".join(clean(text).split()))
     pieces[::2] = map(_plain, pieces[::2])
     return re.sub(r"^(?:[-+*_#>=~\[]|\d{1,9}[.)](?= ))", _as_entity, "".join(pieces))

@@ -73,7 +73,7 @@ def left_for_person(loop: Loop) -> str:
 
 
 def command_for_person(loop: Loop) -> str:
-    """The one next command, if anything is left to do."""
+    """Returns the one next command, if anything is left to do."""
     outcome = verdict(loop)
     if not loop.has_author:
         return "review-loop review --base BRANCH" if _may_mean_a_branch(loop, outcome) else ""

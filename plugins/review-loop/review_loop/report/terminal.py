@@ -29,7 +29,7 @@ def in_tone(text: str, tone: str, colour: bool) -> str:
 
 
 def wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
-    """Broken between words. With no width, as in a pipe, it stays one line."""
+    """Breaks the text between words. With no width, as in a pipe, it stays one line."""
     if not width or len(first + text) <= width:
         return [(first + text).rstrip()]
     import textwrap

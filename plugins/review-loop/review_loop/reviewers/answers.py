@@ -71,7 +71,7 @@ def parse(text: str, known_ids: Collection[str]) -> Answer:
 
 
 def _json_in(text: str) -> Json:
-    """The whole text, or else its one fenced or braced object."""
+    """Returns the whole text, or else its one fenced or braced object."""
     if len(text.encode("utf-8", "replace")) > MAX_BYTES:
         raise Refusal("answer-too-large")
     fenced = text.partition("```json")[2].rpartition("```")[0]

@@ -83,7 +83,7 @@ def prepare(private: str, request: Request) -> tuple[str, dict[str, str]]:
 
 def _literal(path: str) -> str:
     """A rule's path is a gitignore pattern, inside round brackets."""
-    return "".join("?" if character in "[]()\\" else character for character in path)
+    return path.translate(str.maketrans("[]()\\", "?????"))
 
 
 def _project_settings(request: Request, name: str) -> dict[str, Any]:

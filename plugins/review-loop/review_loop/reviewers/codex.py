@@ -106,7 +106,7 @@ def ask(request: Request) -> Response:
 def _ask_in_workspace(
     program: Bubblewrap, tree: Tree, request: Request, codex: Installed
 ) -> Response | None:
-    """None where the tree cannot be shown there. It can still be read in `request.folder`."""
+    """Returns None if the tree cannot be shown there. It can be read in `request.folder`."""
     with ExitStack() as stack:
         try:
             workspace = codex_places.in_workspace(program, tree, codex.version, request.scratch)

@@ -76,7 +76,7 @@ def _setting(flags: list[Flag], key: str) -> str:
 
 
 def as_asked(reviewer: Reviewer) -> Reviewer:
-    """The model and effort that Codex will really be asked for."""
+    """Returns the model and effort that Codex will really be asked for."""
     flags = persons()
     return reviewer._replace(
         model=dict(flags).get("--model") or _setting(flags, "model") or reviewer.model,
@@ -99,10 +99,12 @@ def leaves_the_sandbox_to_us() -> bool:
 
 
 def config_flags() -> list[str]:
-    """The person's flags that decide which configuration loads."""
-    return [
-        word for flag in persons() if flag.name in ("--config", "--profile") for word in flag.words
-    ]
+    """Returns the person's flags that decide which configuration loads."""
+    words = []
+    for flag in persons():
+        if flag.name in ("--config", "--profile"):
+            words += flag.words
+    return words
 
 
 def command_line(

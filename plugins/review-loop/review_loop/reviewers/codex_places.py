@@ -34,7 +34,7 @@ class Launch(NamedTuple):
     is_workspace: bool
     codex: list[str]  # The words that start it.
     env: dict[str, str]
-    settings: list[str]  # Of its sandbox, and of its shell's environment.
+    settings: list[str]  # These set up its sandbox and its shell's environment.
     shared: str  # A folder of ours that Codex can write and its shell cannot,
     inside: str  # and where Codex finds it.
 
@@ -138,7 +138,7 @@ def _with_a_safe_path(
 
 @cache
 def bubblewrap_for(root: str) -> Bubblewrap | None:
-    """The one inside which Codex's own sandbox works. One probe tries both."""
+    """Returns the one inside which Codex's own sandbox works. One probe tries both."""
     if not codex_flags.leaves_the_sandbox_to_us():
         return None
     # Managed requirements can put another profile in the place of ours.

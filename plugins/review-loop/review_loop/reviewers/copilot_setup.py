@@ -29,7 +29,7 @@ _KEPT = (
 _OURS = {
     "autoUpdate": False,  # --no-auto-update would also go back to the release first installed.
     "disableAllHooks": True,
-    "disabledMcpServers": ["browser-use", "computer-use"],  # Of the plugins that it comes with.
+    "disabledMcpServers": ["browser-use", "computer-use"],  # It comes with these plugins.
     "customAgents": {"defaultLocalOnly": True},
     "ide": {"autoConnect": False},
     "memory": False,

@@ -48,13 +48,13 @@ class Response(NamedTuple):
 
 class Driver(Protocol):
     def obstacle(self, folder: str) -> Failure | None:
-        """What would stop a review, found without calling a model."""
+        """Returns what would stop a review, found without calling a model."""
 
     def as_asked(self, reviewer: Reviewer) -> Reviewer:
-        """The model and effort that the program will really be asked for."""
+        """Returns the model and effort that the program will really be asked for."""
 
     def is_logged_in(self) -> bool | None:
-        """By the program's own account, for `doctor`. None where it cannot say."""
+        """Returns the program's own account, for `doctor`, or None where it cannot say."""
 
     def ask(self, request: Request) -> Response: ...
 
@@ -95,7 +95,7 @@ def schema_section() -> str:
 
 
 def key_files(request: Request) -> list[str]:
-    """Every path that leads to one, for a program that reads the project's own folder."""
+    """Returns every path that leads to one, for a program that reads the project's own folder."""
     paths: set[str] = set()
     for folder in {request.folder, request.tree.root if request.tree else request.folder}:
         paths.update(os.path.join(folder, name) for name in secrets.key_file_paths(folder))
@@ -123,7 +123,7 @@ def classified(program: Program, message: str) -> Failure:
 
 
 def event(line: str) -> dict[str, Any]:
-    """One line of a JSON stream. Anything else is no event."""
+    """Reads one line of a JSON stream. Anything else is no event."""
     try:
         return mapping(json.loads(line))
     except (ValueError, RecursionError):

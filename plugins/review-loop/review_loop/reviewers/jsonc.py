@@ -11,7 +11,7 @@ from ..text.schema import plain_json
 
 
 def text_of(path: str) -> str:
-    """Empty where there is no such file."""
+    """Returns nothing where there is no such file."""
     return (files.read(path) or b"").decode("utf-8-sig")
 
 

@@ -131,7 +131,7 @@ def _persons_configuration() -> dict[str, Any]:
 
 
 def _persons_files() -> Iterator[str]:
-    """From the weakest to the strongest."""
+    """Yields them from the weakest to the strongest."""
     usual = _xdg_folder("XDG_CONFIG_HOME", "~/.config")
     for name in ("config.json", "opencode.json", "opencode.jsonc"):
         yield os.path.join(usual, name)

@@ -48,7 +48,7 @@ def reset_time(message: str) -> float:
     """When the message says to try again, in seconds since the epoch. Zero if it does not say."""
     preposition, _, when = message.lower().partition("try again ")[2].partition(" ")
     words = when.partition(".")[0].replace(",", "").split()
-    if preposition == "in":  # As in "2 days 3 hours".
+    if preposition == "in":  # The words go on as in "2 days 3 hours".
         seconds = 0
         for count, unit in zip(words, words[1:]):
             if count.isdecimal():

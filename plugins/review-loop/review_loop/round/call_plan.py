@@ -164,7 +164,7 @@ class CallPlan:
         return self._planned(call, body, required=True, sees_pages=bool(self._previewed))
 
     def security_for(self, asking: Call) -> list[PlannedCall]:
-        """The security call that this call of the change lens has asked for."""
+        """Returns the security call that this call of the change lens has asked for."""
         lens = next(lens for lens in self._lenses if lens.name == SECURITY_LENS)
         suffix = asking.label.partition(" ")[2].replace("(second)", "")
         label = f"{SECURITY_LENS} {suffix}".strip()

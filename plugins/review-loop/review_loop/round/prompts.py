@@ -18,7 +18,7 @@ from ..core.vocabulary import CHANGE_LENS, Status
 from ..text import catalogue, say, section
 from ..text.safe import fenced, one_line, path_text, visible
 
-MAX_RULES = 32_000  # Characters of one rules file.
+MAX_RULES = 32_000  # A rules file is cut to so many characters.
 MAX_LISTED = 200
 MAX_REPLY = 20_000
 MAX_PROBLEM = 300  # Characters of a finding's problem, where it only has to be recognised.
@@ -34,7 +34,7 @@ def _listed(lines: Sequence[str]) -> str:
 
 
 def request(loop: Loop, rules: Mapping[str, str]) -> str:
-    """What was asked for, and the project's rules."""
+    """Returns what was asked for, and the project's rules."""
     task = loop.task
     if loop.settings.language:
         text = section("language", language=visible(loop.settings.language))
@@ -62,7 +62,7 @@ def reviewing(loop: Loop) -> str:
 def setting(
     loop: Loop, folder: str, skipped: Sequence[Skipped], commands: Mapping[str, str]
 ) -> str:
-    """What follows from the request and the tree, and so needs no place in a call's key."""
+    """Returns what follows from the request and the tree, and so needs no place in a call's key."""
     text = ""
     if loop.task.criteria:
         listed = [f"{criterion.id}: {criterion.text}" for criterion in loop.task.criteria]
@@ -71,10 +71,9 @@ def setting(
         text += section("find-criteria")
 
     marked = {each.path: f"  ({say(f'why-{each.why}')})" for each in skipped}
-    files = [
-        path_text(path) + marked.get(path, "")
-        for path in {**marked, **dict.fromkeys(loop.now.files)}
-    ]
+    files = []
+    for path in dict.fromkeys([*marked, *loop.now.files]):
+        files.append(path_text(path) + marked.get(path, ""))
     place = {"folder": path_text(folder), "count": len(loop.now.files)}
     text += section("setting", files=_listed(files), **place)
     if commands:
@@ -152,9 +151,9 @@ def _json_lines(entries: Iterable[Mapping[str, object]]) -> str:
 
 def to_merge(claims: Mapping[str, Claim], diff_size: int) -> str:
     """Each finding's place and title, and as much of its problem as keeps the prompt small."""
-    entries = [
-        {"id": id, "at": _place(claim), "title": claim.title} for id, claim in claims.items()
-    ]
+    entries = []
+    for id, claim in claims.items():
+        entries.append({"id": id, "at": _place(claim), "title": claim.title})
     spare = max(diff_size // 12, MIN_MERGE_LIST) - len(_json_lines(entries))
     share = min(spare // len(claims) - len(', "problem": ""'), MAX_PROBLEM)
     if share >= 40:  # Fewer characters than that would tell nothing.

@@ -17,7 +17,7 @@ from .call_plan import PlannedCall
 def of(
     loop: Loop, made: Sequence[PlannedCall], skipped: Sequence[Skipped]
 ) -> tuple[Reading, Failure | None]:
-    """Also returns the first failure of a required call. An optional call is only named."""
+    """Returns it with the first failure of a required call. An optional call is only named."""
     gaps, left_out, failures, summaries = [], [], [], []
     for planned in made:
         call = calls.latest(loop, planned)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from ..change import Site, ignore_rules, view
 from ..change.anchoring import Anchoring, lines_of
@@ -76,7 +75,7 @@ class Review:
         answered = self._call(planned)
         self._enter(planned)
         seen = [hearing for call in answered for hearing in entry.hearings(call, findings)]
-        self._record.apply(lambda loop: transitions.observe(loop, seen))
+        self._record.observe(seen)
 
     def try_to_refute(self) -> None:
         loop = self._record.current()
@@ -90,7 +89,7 @@ class Review:
     def close(self) -> Failure | None:
         """Records what was read. Returns the first failure of a required call."""
         read, failure = reading.of(self._record.current(), self._made, self._plan.skipped)
-        self._record.apply(lambda loop: transitions.observe(loop, [read]))
+        self._record.observe([read])
         return failure
 
     def _call(
@@ -100,7 +99,7 @@ class Review:
     ) -> list[Call]:
         loop = self._record.current()
         for call in calls.make(self._site, loop, self._caller, planned, wait_for_pages):
-            loop = self._record.apply(partial(transitions.observe, observations=[call]))
+            loop = self._record.observe([call])
             self._record.log("call", lens=call.label, failure=call.failure and call.failure.cause)
         return self._answers(loop, planned)
 

@@ -55,7 +55,7 @@ class Caller:
         self._down: dict[Reviewer, Failure] = {}
 
     def ask(self, planned: PlannedCall) -> list[Call]:
-        """The call, and after it the fallback's if it came to that."""
+        """Returns the call, and after it the fallback's if it came to that."""
         label, reviewer = planned.call.label, planned.call.reviewer
         self._site.tell(Update.BEGIN, label, say("job-began"))
         calls = [self._ask(planned, reviewer)]
@@ -94,7 +94,7 @@ class Caller:
         return call._replace(failure=None if call.answer else self._secrets.masked(failure))
 
     def _with_answer(self, call: Call, text: str, planned: PlannedCall) -> tuple[Call, str]:
-        """Also what was wrong with it, if that is worth a second try."""
+        """Returns the call, and what was wrong with its answer if that is worth a second try."""
         try:
             answer = answers.parse(text, planned.known_ids)
         except Refusal as error:

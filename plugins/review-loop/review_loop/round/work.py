@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -11,7 +11,7 @@ from ..checks import Checks
 from ..core import blocking, carried, checks, transitions
 from ..core.answers import Failure
 from ..core.loop import Loop
-from ..core.observations import CheckRun, Observation, PageVisit, ScriptRun
+from ..core.observations import CheckRun, PageVisit, ScriptRun
 from ..core.vocabulary import Executor, RoundKind, Timing
 from ..git import objects
 from ..store.record import Record
@@ -75,12 +75,6 @@ class Work:
         checker.run_controls()  # The probes have waited for the last blocker and the last check.
         return failure
 
-    def _observe(self, observations: Iterable[Observation]) -> Loop:
-        seen = list(observations)
-        if not seen:
-            return self._record.current()
-        return self._record.apply(lambda loop: transitions.observe(loop, seen))
-
     def _refresh(self) -> Loop:
         return self._record.apply(lambda loop: view.refreshed(self._site, loop))
 
@@ -105,7 +99,7 @@ class Work:
     def _run_scripts(self, checker: Checks) -> None:
         for _ in range(MAX_SCRIPT_WAVES):
             runs = scripts.owed_runs(self._site, self._record.current(), self._secrets)
-            self._observe(runs)
+            self._record.observe(runs)
             if not any(isinstance(run, ScriptRun) for run in runs):
                 break
         checker.vet_scripts()
@@ -121,7 +115,7 @@ class Work:
         loop = self._record.current()
         for check in checks.owed(loop):
             if check.executor is Executor.BROWSER:
-                loop = self._observe(pages.visit(self._site, loop, check, self._secrets))
+                loop = self._record.observe(pages.visit(self._site, loop, check, self._secrets))
         key = loop.rounds[-1].snapshot.key
         return next((each for each in reversed(loop.seen(PageVisit)) if each.about == key), None)
 

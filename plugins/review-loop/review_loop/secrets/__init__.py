@@ -58,14 +58,14 @@ def known(project: Project) -> Secrets:
 
 
 def key_file_paths(root: str) -> list[str]:
-    """Their paths below the root."""
+    """Returns the paths of the key files, below the root."""
     if root not in _found:
         _found[root] = _search(root)
     return _found[root]
 
 
 def stand_in_files(root: str, git: Git, live: str, wanted: str) -> dict[str, bytes]:
-    """What a model's command gets in place of the key files, on the tree `wanted`."""
+    """Returns what a model's command gets in place of the key files, on the tree `wanted`."""
     contents = _contents(root)
     if live != wanted:
         from ..git import changes

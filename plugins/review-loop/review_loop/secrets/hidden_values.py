@@ -51,7 +51,7 @@ def without_private_keys(text: str) -> str:
 
 
 def private_key_lines(text: str) -> list[str]:
-    """What `without_private_keys` hides."""
+    """Returns what `without_private_keys` hides."""
     hidden = []
     for line, shown in zip(text.split("\n"), without_private_keys(text).split("\n")):
         if line != shown:

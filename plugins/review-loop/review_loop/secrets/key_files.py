@@ -30,7 +30,7 @@ _PASSWORD_FIELDS = {
 
 
 def secrets_in(path: str, text: str, is_key_file: bool = True) -> dict[str, str]:
-    """Each under the name `path:NAME`."""
+    """Returns each secret under the name `path:NAME`."""
     found: dict[str, str] = {}
 
     def collect(name: str, secret: str) -> str:
@@ -43,7 +43,7 @@ def secrets_in(path: str, text: str, is_key_file: bool = True) -> dict[str, str]
 
 
 def rewritten(path: str, text: str, replace: Replace, is_key_file: bool = True) -> str:
-    """The file with each secret replaced, and all else as it was."""
+    """Returns the file with each secret replaced, and all else as it was."""
     if field := _PASSWORD_FIELDS.get(paths.name_of(path)):
         return re.sub(field, lambda found: found[1] + replace("password", found[2]), text)
     return _Rewriter(replace, is_key_file).whole(text)

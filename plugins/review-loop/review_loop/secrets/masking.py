@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 MASK = "***"
 SHORTEST = 6  # A shorter value would match everywhere, and masking it would hide nothing.
-SHORTEST_RUN = 10  # Of a value that a tool has cut short or wrapped.
+SHORTEST_RUN = 10  # A tool may cut or wrap a value, so a run of this length is masked too.
 LONGEST_WORD = 15
 
 _STEP = SHORTEST_RUN // 2
@@ -45,7 +45,7 @@ def without_secrets(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def secret_texts(variables: Mapping[str, str]) -> dict[str, str]:
-    """Each secret of these variables, under a name that stays the same from run to run."""
+    """Returns each secret of these variables, under a name that stays the same from run to run."""
     texts = {}
     for name, value in variables.items():
         for number, part in enumerate(secret_parts(name, value), 1):
@@ -83,11 +83,11 @@ class Secrets:
         return masked + text[max(shown_from, 0) :]
 
     def output(self, text: str) -> str:
-        """What a program printed, as it may be kept."""
+        """Returns what a program printed, as it may be kept."""
         return self.mask(clean(text.replace("\r\n", "\n").replace("\r", "\n")))
 
     def masked(self, record: T) -> T:
-        """A record, with all its prose masked."""
+        """Returns a record, with all its prose masked."""
         result: T = self._masked(record, "")
         return result
 
@@ -108,7 +108,7 @@ class Secrets:
         return code
 
     def as_written(self, script: ScriptText) -> str | None:
-        """None if a secret that it held is no longer set."""
+        """Returns None if a secret that it held is no longer set."""
         text = script.text
         for name in script.hidden:
             if name not in self._texts:
@@ -147,7 +147,7 @@ class Secrets:
         return {spelling for text in self._texts.values() for spelling in _spellings_of(text)}
 
     def _short_secrets_in(self, text: str) -> Iterator[tuple[int, int]]:
-        """Those that are too short, or too like a word, to be found as a run."""
+        """Yields those that are too short, or too like a word, to be found as a run."""
         for secret in self._spellings:
             start = text.find(secret) if len(secret) < SHORTEST_RUN or _is_dull(secret) else -1
             while start >= 0:
@@ -156,7 +156,7 @@ class Secrets:
 
     @cached_property
     def _windows(self) -> set[str]:
-        """Every run of the secrets that has `SHORTEST_RUN` characters, or half as many."""
+        """Returns every run of the secrets that has `SHORTEST_RUN` characters, or half as many."""
         windows: set[str] = set()
         for secret in self._spellings:
             for size in (_STEP, SHORTEST_RUN):
@@ -214,7 +214,7 @@ def mask(text: str, variables: Mapping[str, str]) -> str:
 
 
 def assigned_in(command: str) -> dict[str, str]:
-    """The `NAME=value` words of a command line."""
+    """Returns the `NAME=value` words of a command line."""
     assigned = {}
     for word in command.split():
         name, _, value = word.partition("=")

@@ -48,7 +48,7 @@ def of(files: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def of_variables(variables: Mapping[str, str]) -> dict[str, str]:
-    """The variables that are withheld from a model, each with stand-ins for its secrets."""
+    """Returns the variables that are withheld from a model, each with stand-ins for its secrets."""
     replaced = {}
     for name, value in variables.items():
         if is_secret(name, value):
@@ -90,7 +90,7 @@ def _private_key(block: str, seed: str) -> str:
 
 
 def _key_of_the_same_kind(label: str, encoded: str) -> bytes | None:
-    """A key that libraries load, and that is no secret, since anyone can work it out."""
+    """Returns a key that libraries load, and that is no secret, since anyone can work it out."""
     try:
         start = base64.b64decode(encoded[:48], validate=True)
     except ValueError:

@@ -77,7 +77,7 @@ def tokens_in(text: str) -> list[str]:
 
 
 def _words(name: str) -> list[str]:
-    """Of DB_PASSWORD, `db.password` and `dbPassword` alike. Digits are left out."""
+    """Splits DB_PASSWORD, `db.password` and `dbPassword` alike. Digits are left out."""
     spaced = ""
     for before, letter in zip(" " + name, name):
         if before.islower() and letter.isupper():

@@ -49,7 +49,7 @@ def layer_in_tree(git: Git, tree: str) -> Layer:
 def layer_for_existing_work(
     project: Project, git: Git, tree: str, trusting: bool
 ) -> tuple[Layer, list[str]]:
-    """With any note. Work that is already here must not be able to rewrite its own review.
+    """Returns it with any note. Work that is already here must not rewrite its own review.
 
     The file on disk counts only if it is plainly the person's: git ignores it, or they accepted it.
     """
@@ -127,7 +127,7 @@ def with_settings(
 
 
 def with_guidance(setup: Setup, project: Project, git: Git, tree: str, local_too: bool) -> Setup:
-    """The project's lenses, and those rules that git ignores and so no snapshot holds."""
+    """Returns the project's lenses, and those rules that git ignores and so no snapshot holds."""
     found = {}
     for path in names(git("ls-tree", "-z", "--name-only", tree, LENSES + "/")):
         found[path] = git.read(f"{tree}:{path}") or b""

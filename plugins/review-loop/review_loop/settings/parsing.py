@@ -61,7 +61,7 @@ def parse(data: bytes, file: str, is_project: bool) -> Layer:
 
 
 def _problems(layer: Layer, is_project: bool) -> Iterator[Problem]:
-    """The schema's first, since the rest rely on its types."""
+    """The schema's problems come first, since the rest rely on its types."""
     yield from schema.problems(layer, schema.load("settings"))
     if is_project:
         yield from _named_programs((), layer)
@@ -94,7 +94,7 @@ def _problems(layer: Layer, is_project: bool) -> Iterator[Problem]:
 
 
 def _named_programs(path: tuple[str, ...], entry: Layer) -> Iterator[Problem]:
-    """Or cloning a repository and reviewing it would run its program."""
+    """A project may name no program, or cloning and reviewing it would run that program."""
     if "command" in entry:
         yield Problem((*path, "command"), say("project-names-program"))
     for key in ("reviewer", "fallback", "second_reviewer"):
@@ -103,7 +103,7 @@ def _named_programs(path: tuple[str, ...], entry: Layer) -> Iterator[Problem]:
 
 
 def is_loopback(url: str) -> bool:
-    """Whether a preview may have this URL."""
+    """Returns whether a preview may have this URL."""
     found = re.fullmatch(_LOOPBACK_URL, url)
     return bool(found and 0 < int(found["port"] or 80) < 65536)
 
@@ -114,7 +114,7 @@ def _leaves_project(folder: str) -> bool:
 
 
 def from_words(words: Mapping[str, str], name_of: Callable[[str], str]) -> Layer:
-    """A layer from flags or variables, which `name_of` names in a refusal."""
+    """Returns a layer from flags or variables, which `name_of` names in a refusal."""
     layer: Layer = {}
     for key, word in words.items():
         rule = schema.load("settings")["properties"][key]

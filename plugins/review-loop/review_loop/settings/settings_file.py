@@ -12,7 +12,7 @@ MAX_BYTES = 256 * 1024 + 1  # One more than is allowed, so that the parser can r
 
 
 def read(project: Project) -> tuple[str, bytes | None]:
-    """Its path and its content. A worktree without settings uses the main worktree's."""
+    """Returns its path and content. A worktree without settings uses the main worktree's."""
     folders = [project.root]
     main, name = os.path.split(project.common_dir)
     if name == ".git":

@@ -9,7 +9,7 @@ from ..core.records import NamedTuple
 from . import programs, syntax
 from .syntax import Pipeline, Words
 
-MAX_COMMAND = 10_000  # For a search by pattern. `parse` reads all, since a push often comes last.
+MAX_COMMAND = 10_000  # This bounds a search by pattern. `parse` reads all, as a push may be last.
 HERE = "HEAD"  # The branch that is checked out when the command starts.
 UNKNOWN = "?"  # A branch that git's settings, a variable or an earlier step decides.
 
@@ -22,7 +22,7 @@ class Outbound(NamedTuple):
     """One step of a command that pushes, or that opens or merges a pull request."""
 
     branches: tuple[str, ...] = ()  # Those that it pushes to.
-    forces: bool = False  # Or deletes, or pushes every branch.
+    forces: bool = False  # Deleting a branch, or pushing every branch, counts as force too.
     merges: bool = False
     folder: str = ""  # Where it runs, as seen from where the command starts.
     sources: tuple[str, ...] = (HERE,)  # What it sends. UNKNOWN may hold any uncommitted work.

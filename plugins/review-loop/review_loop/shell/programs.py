@@ -12,7 +12,7 @@ _OPTIONS_WITH_VALUE = ("-u", "-n", "-s", "-k")
 
 
 def unwrapped(words: Words) -> Words:
-    """The program and its arguments, without what only launches it, as `env` does."""
+    """Returns the program and its arguments, without what only launches it, as `env` does."""
     at = 0
     while at < len(words):
         if _ASSIGNMENT.match(words[at]):

@@ -36,7 +36,7 @@ class Pipeline(NamedTuple):
 
 
 def parse(command: str) -> list[Pipeline]:
-    """The outermost pipelines. This is a reading of the text, and nothing is run by it."""
+    """Returns the outermost pipelines. This is a reading of the text, and nothing is run by it."""
     return _Parser(tokens(command), 0).until("")
 
 

@@ -36,7 +36,7 @@ _LOSSES = "history-losses"
 
 
 def _events(loop: Loop) -> Iterator[tuple[str, str, object]]:
-    """Each with its kind, and the key that it is looked up by. Saving adds only the new ones."""
+    """Yields each with its kind and the key to look it up by. Saving adds only new ones."""
     outline = {"task": loop.task.text, "scope": loop.scope.words, "ending": loop.ending}
     yield "loop", loop.id, outline
     for round in loop.rounds:
@@ -86,7 +86,7 @@ class History:
     def recent(
         self, most: int, subject: Subject | None = None, branch: str | None = None
     ) -> Iterator[Loop]:
-        """Of this worktree, newest first. The column `series` holds the subject."""
+        """Yields this worktree's loops, newest first. The column `series` holds the subject."""
         wanted = {"worktree": digest(self._project.root)}
         if subject is not None:
             wanted["series"] = str(subject)
@@ -105,7 +105,7 @@ class History:
         return None
 
     def dismissals(self, file: str | None) -> list[Dismissal]:
-        """Of findings in one file, from every loop."""
+        """Returns the dismissals of findings in one file, from every loop."""
         found = []
         for data in self._data("dismissal", digest(file)):
             if "why" in data:
@@ -130,7 +130,7 @@ class History:
         return [name for name in files.listed(self._project.store()) if name.endswith(".damaged")]
 
     def take_losses(self) -> list[str]:
-        """What damage has cost, in words. Each is given once."""
+        """Returns what damage has cost, in words. Each is given once."""
         said = files.read(self._project.store(_LOSSES)) or b""
         files.remove(self._project.store(_LOSSES))
         return os.fsdecode(said).splitlines()
@@ -207,7 +207,7 @@ class _DamagedError(sqlite3.Error):
 
 
 def _is_damage(error: Exception) -> bool:
-    """As opposed to a lock, a full disk or a permission, which pass."""
+    """A lock, a full disk or a permission is no damage, since each of those passes."""
     if type(error) is sqlite3.DatabaseError or isinstance(error, ValueError):
         return True
     broken = ("no such", "malformed", "unsupported file format", "decode", "columns")

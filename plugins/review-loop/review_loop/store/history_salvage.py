@@ -21,7 +21,7 @@ Row = tuple[str, ...]
 
 
 def read(data: bytes) -> tuple[list[Row], list[Row]]:
-    """The loops and the events, oldest first. Of two rows of one loop, the later counts."""
+    """Returns the loops and the events, oldest first. Of two rows of one loop, the later counts."""
     loops: dict[str, Row] = {}
     events = []
     for _, row in sorted(_rows(data)):
@@ -83,7 +83,7 @@ def _columns(payload: bytes) -> Row:
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
-    """Its value, and where it ends."""
+    """Returns its value, and where it ends."""
     value = 0
     for end in range(at, at + 8):
         value = value << 7 | data[end] & 0x7F

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from ..core.loop import Loop
+from ..core.observations import Observation
 
 
 class Record(Protocol):
     def current(self) -> Loop: ...
 
     def apply(self, transition: Callable[[Loop], Loop]) -> Loop: ...
+
+    def observe(self, observations: Iterable[Observation]) -> Loop: ...
 
     def enter(self, transition: Callable[[Loop], Loop]) -> Loop: ...
 

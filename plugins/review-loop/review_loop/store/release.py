@@ -24,7 +24,7 @@ def version() -> str:
 
 @cache
 def commit() -> str:
-    """From the checkout, or from the installer's record. Empty where neither tells."""
+    """Reads the checkout, or the installer's record. It is empty where neither tells."""
     checkout = os.path.dirname(os.path.dirname(PLUGIN))
     if os.path.exists(f"{checkout}/.git") and PLUGIN.endswith("/plugins/review-loop"):
         return Git(checkout).resolve("HEAD")

@@ -25,7 +25,7 @@ class State(NamedTuple):
 
 
 def split(text: str) -> tuple[dict[str, str], str]:
-    """The front matter and the body. Without a closed front matter, all is body."""
+    """Returns the front matter and the body. Without a closed front matter, all is body."""
     lines = text.split("\n")
     fences = [number for number, line in enumerate(lines[:200]) if line.strip() == "---"]
     if len(fences) < 2 or "".join(lines[: fences[0]]).strip():
@@ -90,7 +90,7 @@ def read(root: str) -> str | None:
 
 
 def live_id(root: str) -> str:
-    """Empty where there is no state that can be used."""
+    """Returns nothing where there is no state that can be used."""
     try:
         return parse(read(root) or "").review_id
     except (Refusal, OSError):

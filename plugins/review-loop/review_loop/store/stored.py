@@ -16,7 +16,7 @@ def dump(loop: Loop) -> str:
 
 @lru_cache(maxsize=1)  # A command reads the same record many times.
 def load(text: str | bytes) -> Loop | None:
-    """None if it is damaged."""
+    """Returns None if it is damaged."""
     try:
         record = dict(json.loads(text))
         found = record.get("format", 1)

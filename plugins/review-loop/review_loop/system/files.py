@@ -15,7 +15,7 @@ from ..text import Refusal
 
 
 def read(path: str, most: int = -1, from_end: bool = False) -> bytes | None:
-    """None unless it is a plain file: a FIFO would hang its reader."""
+    """Returns None unless it is a plain file: a FIFO would hang its reader."""
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     except (FileNotFoundError, NotADirectoryError):
@@ -88,7 +88,7 @@ def which(program: str) -> str | None:
 
 
 def width_of(stream: TextIO) -> int:
-    """The columns of a terminal. Zero for a pipe, where nothing is wrapped."""
+    """Returns the columns of a terminal. Zero for a pipe, where nothing is wrapped."""
     if not stream.isatty():
         return 0
     return os.get_terminal_size(stream.fileno()).columns or 80
@@ -112,7 +112,7 @@ def wait_for_lock(descriptor: int, patience: float, shared: bool = False) -> boo
 
 
 def try_lock(path: str, patience: float = 0, shared: bool = False) -> int | None:
-    """A descriptor that holds the lock until it is closed, or None."""
+    """Returns a descriptor that holds the lock until it is closed, or None."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     if wait_for_lock(descriptor, patience, shared):
         return descriptor

@@ -163,6 +163,6 @@ def _end_marked(mark: bytes) -> None:
 
 
 def version_in(printed: str) -> tuple[int, ...]:
-    """The release that a program names when it is asked for one. Empty if it names none."""
+    """Returns the release that a program names when it is asked for one. Empty if it names none."""
     found = re.search(r"\d+\.\d+(?:\.\d+)?", printed)
     return tuple(map(int, found[0].split("."))) if found else ()

@@ -31,7 +31,7 @@ def data(*names: str) -> str:
 
 @cache
 def catalogue(folder: str) -> dict[str, str]:
-    """Every entry of the files in one folder of `data/`.
+    """Returns every entry of the files in one folder of `data/`.
 
     `== key` starts an entry, whose text follows on that line or the next. A comment, after
     `-- `, ends one.

@@ -33,7 +33,7 @@ def parse(task: str, first_number: int = 1) -> tuple[Criterion, ...]:
     """Deeper items and wrapped lines belong to the item above them."""
     items: list[list[str]] = []
     in_list = False
-    indent: int | None = None  # Of the list's items, once one has been seen.
+    indent: int | None = None  # The list's items have this, once one has been seen.
     for line, follows_gap in _lines(task):
         bare = line.strip()
         if _is_heading(bare):
@@ -59,7 +59,7 @@ def parse(task: str, first_number: int = 1) -> tuple[Criterion, ...]:
 
 
 def _lines(task: str) -> Iterator[tuple[str, bool]]:
-    """Those with text, outside code fences, and whether a blank line came before each."""
+    """Yields those with text, outside code fences, and whether a blank line came before each."""
     in_fence = False
     follows_gap = False
     for raw in task.replace("\xa0", " ").lstrip("\ufeff").splitlines():

@@ -78,7 +78,7 @@ def _about_ids(line: str) -> list[tuple[str, str]]:
 
 
 def id_in(word: str) -> str:
-    """The id that this word is, punctuation aside. Empty for any other word."""
+    """Returns the id that this word is, punctuation aside. Empty for any other word."""
     found = re.fullmatch(_ID, word.strip(_DECORATION))
     return _normal_id(found[1], int(found[2])) if found else ""
 

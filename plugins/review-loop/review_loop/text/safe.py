@@ -23,7 +23,7 @@ def _is_plain(text: str, allowed: str) -> bool:
 
 
 def clean(text: str) -> str:
-    """Without terminal escapes or control characters."""
+    """Removes terminal escapes and control characters."""
     if _is_plain(text, "\n\t"):
         return text
     return re.sub(f"[\r{_CONTROLS}]", "", re.sub(_ESCAPES, "", text))
@@ -84,7 +84,7 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def decode_saved(data: bytes) -> str:
-    """A file as an editor may save it: UTF-8, with a BOM or not, UTF-16 or UTF-32."""
+    """Returns a file as an editor may save it: UTF-8, with a BOM or not, UTF-16 or UTF-32."""
     return data.decode(*_codec_of(data)).lstrip("\ufeff")
 
 

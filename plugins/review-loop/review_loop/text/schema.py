@@ -37,7 +37,7 @@ def load(name: str) -> Any:
 
 
 def strict(schema: Any) -> Any:
-    """With every key required, as OpenAI's API wants. Each optional one may be null."""
+    """Makes every key required, as OpenAI's API wants. Each optional one may be null."""
     copy = dict(schema)
     if "items" in schema:
         copy["items"] = strict(schema["items"])

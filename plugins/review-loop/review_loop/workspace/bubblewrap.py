@@ -27,7 +27,7 @@ _CAP_SYS_ADMIN = 1 << 21
 
 class Bubblewrap(NamedTuple):
     program: str
-    has_overlays: bool = True  # From 0.11. For an older one, `programs/mount.py` mounts them.
+    has_overlays: bool = True  # They came in 0.11. Before that, `programs/mount.py` mounts them.
 
 
 class Access(NamedTuple):
@@ -98,7 +98,7 @@ def command_line(
 
 
 def writable_folders(env: Mapping[str, str]) -> list[str]:
-    """Where tools keep their caches and temporary files."""
+    """Returns where tools keep their caches and temporary files."""
     paths = list(mirror.TEMPORARY_FOLDERS)
     for name in ("HOME", "TMPDIR", "XDG_CACHE_HOME", "CARGO_HOME", "CARGO_TARGET_DIR", "GOCACHE"):
         paths.append(env.get(name, ""))

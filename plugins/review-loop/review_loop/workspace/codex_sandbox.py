@@ -48,12 +48,12 @@ def as_flags(settings: Iterable[str]) -> list[str]:
 
 
 def quoted(text: str) -> str:
-    """A TOML string."""
+    """Returns a TOML string."""
     return json.dumps(text, ensure_ascii=False)
 
 
 def table(entries: Mapping[str, str]) -> str:
-    """A TOML table, of values that are TOML already."""
+    """Returns a TOML table, of values that are TOML already."""
     return "{" + ",".join(f"{quoted(key)}={value}" for key, value in entries.items()) + "}"
 
 
@@ -137,7 +137,7 @@ def confined(
     home: str,
     network: bool,
 ) -> tuple[list[str], dict[str, str]]:
-    """The command line and environment that run `argv` in Codex's sandbox, with just `env`.
+    """Returns the command line and environment that run `argv` in Codex's sandbox, with just `env`.
 
     Codex gets the new folder `home`, so that no setting of the person's can loosen the sandbox.
     """

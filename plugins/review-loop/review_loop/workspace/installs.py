@@ -32,7 +32,7 @@ _POINTERS = ("*.pth", "*.egg-link", "*.dist-info/direct_url.json")
 
 
 def editable_install(move: Relocation, env: Mapping[str, str], script: str) -> str:
-    """A file by which a Python outside the project imports the live folder, or nothing."""
+    """Returns a file by which a Python outside the project imports the live folder, or nothing."""
     for prefix in _python_prefixes(move, env, script):
         for pointer in _POINTERS:
             for path in glob(f"{escape(prefix)}/lib/python*/*-packages/{pointer}"):
@@ -75,7 +75,7 @@ def _python_prefixes(move: Relocation, env: Mapping[str, str], script: str) -> l
 
 
 def linked_programs(move: Relocation, env: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """The name and live path of each program on the PATH that is a link into the project."""
+    """Yields the name and live path of each program on the PATH that is a link into the project."""
     seen = set()
     for folder in os.get_exec_path(env):
         if not os.path.isabs(folder) or not os.access(folder, os.R_OK):

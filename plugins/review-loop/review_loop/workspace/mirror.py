@@ -36,7 +36,7 @@ class Mount(NamedTuple):
 
 
 def mounts() -> dict[str, str]:
-    """The type of the file system at each mount point."""
+    """Returns the type of the file system at each mount point."""
     found = {}
     with open("/proc/self/mountinfo", "rb") as table:
         for line in table:

@@ -27,7 +27,7 @@ _NO_GRADLE_DAEMON = "-Dorg.gradle.daemon=false"
 
 
 def environment(command: Command) -> dict[str, str]:
-    """Without the command's own variables."""
+    """Returns the variables that the command inherits."""
     variables = outside_any_repository() if command.trusted else _for_a_model()
     variables.update(_NO_BUILD_SERVERS)
     variables["GRADLE_OPTS"] = f"{variables.get('GRADLE_OPTS', '')} {_NO_GRADLE_DAEMON}".strip()
@@ -58,7 +58,7 @@ def hidden(tree: Tree) -> list[str]:
     stores: list[str] = []
     for path in sorted({os.path.realpath(path) for path in paths if os.path.exists(path)}):
         is_covered = any(files.is_inside(path, store) for store in stores)
-        is_plain = os.path.isdir(path) or os.path.isfile(path)  # Not a link to /dev/null.
+        is_plain = os.path.isdir(path) or os.path.isfile(path)  # A link to /dev/null is neither.
         if is_plain and not is_covered and not files.is_inside(tree.root, path):
             stores.append(path)
     return stores
@@ -67,14 +67,16 @@ def hidden(tree: Tree) -> list[str]:
 def _applications(folder: str) -> list[str]:
     """A program's folder stays in view if the PATH leads into it."""
     on_path = [os.path.realpath(entry) for entry in os.get_exec_path()]
-    paths = [
-        os.path.join(folder, name) for name in files.listed(folder) if name not in _BUILD_TOOLS
-    ]
-    return [path for path in paths if not any(files.is_inside(entry, path) for entry in on_path)]
+    paths = []
+    for name in files.listed(folder):
+        path = os.path.join(folder, name)
+        if name not in _BUILD_TOOLS and not any(files.is_inside(entry, path) for entry in on_path):
+            paths.append(path)
+    return paths
 
 
 def _logins() -> list[str]:
-    """The files in which the agents keep their tokens."""
+    """Returns the files in which the agents keep their tokens."""
     home = os.path.expanduser("~")
     claude = os.environ.get("CLAUDE_CONFIG_DIR") or f"{home}/.claude"
     return [

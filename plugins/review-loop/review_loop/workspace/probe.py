@@ -36,7 +36,7 @@ class Fault(NamedTuple):
 
 
 def fault(root: str, run: Callable[[str], Finished], ending: str) -> Fault | None:
-    """Why scripts cannot be left to `run`. Leaks are looked for from the outside.
+    """Returns why scripts cannot be left to `run`. Leaks are looked for from the outside.
 
     `ending` is the script's last command, and exits with FINISHED where all is well.
     """

@@ -27,7 +27,7 @@ class Relocation(NamedTuple):
     copy: str
 
     def pattern(self) -> str:
-        """The live path, and not a longer name that starts or ends like it."""
+        """Returns the live path, and not a longer name that starts or ends like it."""
         return rf"(?<![\w.-]){re.escape(self.live)}(?![\w.-])"
 
     def is_named_in(self, text: str) -> bool:
@@ -92,7 +92,7 @@ def _retarget(link: str, live_link: str, move: Relocation) -> None:
     written = os.readlink(link)
     target = os.path.normpath(os.path.join(os.path.dirname(live_link), written))
     if os.path.commonpath([move.live, target]) != move.live:
-        if files.is_inside(target, move.live):  # By way of a link outside.
+        if files.is_inside(target, move.live):  # It leads there by way of a link outside.
             target = os.path.realpath(target)
     elif not os.path.isabs(written):
         return

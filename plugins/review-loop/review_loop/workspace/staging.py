@@ -96,7 +96,7 @@ def _check_out(git: Git, entries: list[Entry], folder: str) -> None:
 
 
 def _date(staged: str, live: str, time_ns: int) -> None:
-    """Never in the same second as the live file: some caches compare only size and seconds."""
+    """The time is never in the live file's second, as some caches compare only seconds."""
     if os.path.isfile(live):
         next_second = (os.stat(live).st_mtime_ns // SECOND + 1) * SECOND
         time_ns = max(time_ns, next_second)

@@ -18,7 +18,7 @@ from ...text import Refusal, say, speak_for, speak_to_terminal
 from ...text.safe import clean
 from .. import Invocation, Printed, output
 
-MAX_RESULT = 18_000  # With the progress before it, under what a shell tool passes on whole.
+MAX_RESULT = 18_000  # This and the progress fit into what a shell tool passes on whole.
 NOT_REVIEWED = 3
 
 

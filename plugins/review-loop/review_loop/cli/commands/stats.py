@@ -73,7 +73,7 @@ def _of_loop(loop: Loop) -> dict[str, int]:
 
 
 def _findings_and_calls(loop: Loop) -> Iterator[tuple[Sequence[str], str, dict[str, int]]]:
-    """Each with its lenses, its model and its counts."""
+    """Yields each with its lenses, its model and its counts."""
     for finding in ledger.findings(loop):
         yield finding.lenses, finding.sightings[0].model, _of_finding(finding)
     for call in loop.seen(Call):

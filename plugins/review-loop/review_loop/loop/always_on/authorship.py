@@ -45,11 +45,12 @@ def without_restored(store: Store, loop: Loop, now: Snapshot) -> Loop:
                 restored[entry.path] = (entry.path, entry.old_mode, entry.old_blob)
     if not restored:
         return loop
-    start, base = (
-        view.as_base(each._replace(tree=trees.with_files(git, each.tree, restored.values())))
-        for each in (loop.start.snapshot, loop.scope.base)
-    )
-    return transitions.start_from(loop, loop.start._replace(snapshot=start), base)
+
+    def with_restored(old: Snapshot) -> Snapshot:
+        return view.as_base(old._replace(tree=trees.with_files(git, old.tree, restored.values())))
+
+    start = loop.start._replace(snapshot=with_restored(loop.start.snapshot))
+    return transitions.start_from(loop, start, with_restored(loop.scope.base))
 
 
 def _known_trees(store: Store, loop: Loop) -> Iterator[str]:
@@ -121,7 +122,7 @@ def _is_in_any(git: Git, entry: Entry, known: list[str]) -> bool:
 
 
 def as_author_left_it(store: Store, loop: Loop, activity: Activity | None) -> tuple[Loop, bool]:
-    """For a loop that a new prompt finds. Also whether the person has changed the tree since."""
+    """Returns the loop that a new prompt finds, and whether the person has edited since."""
     waiting = loop.bounds.waiting
     now = store.site.working_tree(loop)
     if waiting and waiting not in (*WORK_GOES_ON, Situation.REBASING):

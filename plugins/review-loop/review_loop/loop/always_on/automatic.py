@@ -73,7 +73,7 @@ def make_way(
     store = Store(project, live.review_id)
     loop = store.load()
     is_own = live.session_id == session.id
-    if loop is None or store.is_running() or (is_own and arming.is_twin(loop, session)):
+    if loop is None or store.is_running() or (is_own and arming.is_armed_already(loop, session)):
         return False
     if not loop.session.automatic and (live.active or not is_own):
         return False
@@ -104,7 +104,7 @@ def make_way(
 
 
 def _is_at_work(loop: Loop, activity: Activity | None) -> bool:
-    """Whether another session's turn is still under way. Some prompts never get a stop."""
+    """Returns whether another session's turn is still under way. Some prompts never get a stop."""
     if loop.bounds.waiting not in (None, Situation.BUSY, Situation.BACKGROUND):
         return False
     if activity is None or not activity.last_at or activity.was_interrupted:

@@ -23,15 +23,15 @@ from ...system import files
 from ..record import Store
 
 MAX_EDITS = 5000
-MAX_REQUEST = 20_000  # Characters.
+MAX_REQUEST = 20_000  # A request is cut to so many characters.
 
 
 class Edit(NamedTuple):
     path: str
     before: str  # A blob. Empty for a new file.
-    after: str  # Empty for a deleted one.
+    after: str  # This is empty for a deleted file.
     mode: str
-    request: int  # Its position among the stored requests.
+    request: int  # This is its position among the stored requests.
     was_named: bool = False  # The person has been told of it.
     was_tried: bool = False  # A loop has ended on it, so it opens no review by itself.
 
@@ -74,7 +74,7 @@ def clear(project: Project) -> list[str]:
 
 
 def _undone(git: Git, edit: Edit, now: Optional[bytes]) -> Optional[bytes]:
-    """None stands for no file."""
+    """Returns the file without the edit. None stands for no file."""
     before, after = git.read(edit.before), git.read(edit.after)
     if now == after:
         return before
@@ -115,7 +115,7 @@ def undo(store: Store, tree: str) -> tuple[str, list[str]]:
 
 
 def in_change(store: Store, loop: Loop) -> list[Edit]:
-    """Those that are part of this loop's change."""
+    """Returns those that are part of this loop's change."""
     changed = set(loop.now.files)
     edits = [edit for edit in load(store.project)[0] if edit.path in changed]
     if not edits:
@@ -125,7 +125,7 @@ def in_change(store: Store, loop: Loop) -> list[Edit]:
 
 
 def name_once(store: Store, loop: Loop) -> list[str]:
-    """The files of those of which the person has yet to hear."""
+    """Returns the files of those of which the person has yet to hear."""
     new = [edit for edit in in_change(store, loop) if not edit.was_named]
     if new:
         edits, requests = load(store.project)

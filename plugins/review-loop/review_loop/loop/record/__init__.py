@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
 
 from ...change import Site
 from ...core.loop import Loop
+from ...core.observations import Observation
 from ...core.records import digest
 from ...core.trees import Snapshot
 from ...core.vocabulary import LOG
@@ -34,7 +35,7 @@ class Store:
 
     @property
     def runner_lock(self) -> str:
-        """Held by whoever works the round."""
+        """Whoever works the round holds this lock."""
         return self.path("runner.lock")
 
     def is_running(self) -> bool:
@@ -46,7 +47,7 @@ class Store:
 
     @cached_property
     def commands(self) -> dict[str, str]:
-        """By fingerprint. A command can hold a secret, so they are kept only while a loop lives."""
+        """The keys are fingerprints. A command can hold a secret, so it goes with the loop."""
         saved = json.loads(files.read(self.path("commands.json")) or b"{}")
         return {name: text for name, text in saved.items() if digest(text) == name}
 
@@ -65,7 +66,7 @@ class Store:
         return loop
 
     def snapshot(self, loop: Loop, *needed_next: str) -> Snapshot:
-        """The working tree. While git works on it, these modules of ours are imported.
+        """Returns the working tree. While git works on it, these modules of ours are imported.
 
         Imports are most of a short command's time. Two threads that import can deadlock, so the
         snapshot itself must import nothing.
@@ -94,7 +95,7 @@ class Store:
         return self.followed(loop, now)[0]
 
     def followed(self, loop: Loop, now: Snapshot | None = None) -> tuple[Loop, bool]:
-        """The same, and whether the change can still be told from other people's work."""
+        """Refreshes it, and returns whether the change can still be told from others' work."""
         from ...change import view
         from ..stop import rebasing
 
@@ -116,11 +117,18 @@ class Store:
         return loop
 
     def apply(self, transition: Callable[[Loop], Loop]) -> Loop:
-        """The one way for a runner to record anything: a late answer cannot revive a loop."""
+        """A runner records everything through this, so a late answer cannot revive a loop."""
         from ... import secrets
 
         with self.project.lock():
             return self.save(secrets.known(self.project).masked_loop(transition(self.current())))
+
+    def observe(self, observations: Iterable[Observation]) -> Loop:
+        from ...core import transitions
+
+        if seen := list(observations):
+            return self.apply(lambda loop: transitions.observe(loop, seen))
+        return self.current()
 
     def enter(self, transition: Callable[[Loop], Loop]) -> Loop:
         """`apply`, for a transition that gives new findings ids, which worktrees must not share."""

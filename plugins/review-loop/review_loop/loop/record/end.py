@@ -116,7 +116,7 @@ def at_stop(store: Store, loop: Loop, error: str = "") -> str:
 
 
 def after_error(store: Store, error: str) -> str:
-    """The same, for a round that could not be seen through."""
+    """Ends a loop whose round could not be seen through. Returns its last words."""
     with store.project.lock():
         return at_stop(store, store.current(), error)
 

@@ -16,7 +16,7 @@ MAX_SEARCHED = 100  # Loops.
 
 
 def find_if_any(project: Project, id: str = "") -> tuple[Store, Loop] | None:
-    """The loop with that id, or else the live one, or else this worktree's latest."""
+    """Returns the loop with that id, or else the live one, or else this worktree's latest."""
     live = state_file.live_id(project.root)
     if files.listed(project.store("live")) not in ([], [live]):
         from . import end
@@ -67,7 +67,7 @@ def _last_holder(project: Project, finding: str) -> tuple[Store, Loop] | None:
 
 
 def as_of_today(store: Store, loop: Loop, *needed_next: str) -> Loop:
-    """The loop with the tree as it is now. `needed_next` is for `Store.snapshot`."""
+    """Returns the loop with the tree as it is now. `needed_next` is for `Store.snapshot`."""
     try:
         if store.is_running():  # The runner keeps the tree up to date.
             from ...change import view

@@ -75,7 +75,7 @@ def remember(store: Store, loop: Loop) -> None:
 
 
 def update(store: Store, loop: Loop, id: str) -> None:
-    """For one finding of an ended loop. Its others may have been closed since, in later loops."""
+    """Remembers one finding of an ended loop. Later loops may have closed its others."""
     _take_in_history(store.project)
     _remember(store.project, store.git, loop, only=id)
 
@@ -136,7 +136,7 @@ def _keep_open(
 
 
 def _first_marks(git: Git, loop: Loop, finding: Finding) -> tuple[marks.Mark, ...]:
-    """Its own line if the change wrote that, and otherwise the nearest that the change did write.
+    """Marks its own line if the change wrote that, and otherwise the nearest new line.
 
     A mark on old code would apply on every branch, with the cause of the defect or without.
     """
@@ -210,7 +210,7 @@ def _find(
 def _in_tree(
     git: Git, candidates: list[Blocker], read: Read, changed: Sequence[str] = ()
 ) -> list[Blocker]:
-    """Those whose code is there, each with its place of today."""
+    """Returns those whose code is there, each with its place of today."""
     lost = [b for b in candidates if b.status is Status.OPEN and not _find(b.marks, read, ())]
     others = [*_files_that_quote(git, lost), *changed]
     found = []
@@ -247,7 +247,7 @@ def _is_back_unfixed(claim: Claim, read: Read) -> bool:
 
 
 def _merged(git: Git, candidates: list[Blocker]) -> set[str]:
-    """The origins of those that the remote's default branch has."""
+    """Returns the origins of those that the remote's default branch has."""
     default = heads.default_branch(git) if candidates else ""
     if not default.startswith("origin/"):
         return set()
@@ -331,7 +331,7 @@ def _on_disk(project: Project, path: str) -> bytes:
 
 
 def ids_taken(project: Project, own_loop: str) -> int:
-    """The highest number among the open findings of all other loops."""
+    """Returns the highest number among the open findings of all other loops."""
     numbers = [_highest_left_open(project)]
     for blocker in remembered(project):
         if blocker.status is Status.OPEN:

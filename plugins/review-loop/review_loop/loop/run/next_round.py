@@ -10,7 +10,7 @@ from ...change import view
 from ...core import machine, rounds, transitions
 from ...core.loop import Loop
 from ...core.machine import Move, Rule, Stop
-from ...core.vocabulary import Phase, Situation
+from ...core.vocabulary import Due, Phase, Situation
 from ...hosts import host_named
 from ...store import state_file
 from ...text import Refusal
@@ -30,7 +30,7 @@ def open_if_due(store: Store) -> bool:
             if is_to_be_tried_again(loop):
                 return True
             if prompt_file.checked(store) and loop.rounds and rounds.has_one_left(loop):
-                loop, moved, rule = _decide(store, transitions.owe_whole_review(loop))
+                loop, moved, rule = _decide(store, transitions.owe(loop, Due.EVERYTHING))
         if rule.move in (Move.REVIEW, Move.CHECK):
             _open(store, moved)
             return True

@@ -108,7 +108,7 @@ def _open_round(store: Store, today: Loop, earlier: Loop | None) -> Loop:
     if earlier:
         loop = transitions.carry_on(today, earlier)
         if _asks_more(today, earlier):
-            loop = transitions.owe_whole_review(loop)
+            loop = transitions.owe(loop, Due.EVERYTHING)
     here = None
     if not loop.scope.target or _prints_to_a_file():
         here = store.site.working_tree(loop)

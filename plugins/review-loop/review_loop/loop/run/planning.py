@@ -30,7 +30,7 @@ def checked(text: str) -> str:
 def review(store: Store, site: Site, text: str, by_message: bool = False) -> Loop:
     """The caller holds the runner's lock, and not the project's."""
     plan = Plan(plans.key_of(checked(text)), text, by_message)
-    loop = store.apply(lambda loop: transitions.observe(loop, [plan]))
+    loop = store.observe([plan])
     calls = plan_review.calls(site, loop)
     loop = store.apply(lambda loop: transitions.enter(transitions.observe(loop, calls), calls))
     store.log("plan", failure=calls[-1].failure.cause if calls and calls[-1].failure else None)

@@ -20,7 +20,7 @@ from ...text.safe import decode_saved
 if TYPE_CHECKING:
     from ..record import Store
 
-MAX_ADDED = 20_000  # Characters.
+MAX_ADDED = 20_000  # The person may add so many characters.
 
 # The store keeps every version, since an editor may save an older one with the person's line.
 _VERSIONS = "prompts"
@@ -35,7 +35,7 @@ def write(store: Store, text: str) -> None:
 
 
 def added(store: Store) -> str:
-    """The lines of the file that we did not write, and have not sent."""
+    """Returns the lines of the file that we did not write, and have not sent."""
     versions = _versions(store)
     if not versions:
         return ""

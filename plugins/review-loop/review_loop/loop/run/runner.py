@@ -75,7 +75,7 @@ def run_unseen(store: Store) -> None:
 def follow(
     store: Store, display: progress.Display, goes_on: Callable[[], bool] = lambda: True
 ) -> bool:
-    """Whether the worker has finished."""
+    """Returns whether the worker has finished."""
     shown = 0
     with closing(display):
         while True:

@@ -29,7 +29,7 @@ _SCOPES = ("base", "commit", "staged", "pr", "plan")
 
 class Prepared(NamedTuple):
     store: Store
-    today: Loop  # As today's flags ask for it.
+    today: Loop  # This is the review that today's flags ask for.
     earlier: Loop | None  # The record that it carries on.
 
 
@@ -52,9 +52,10 @@ def prepare(project: Project, options: Options, pull: PullRequest | None) -> Pre
     secrets.find(project)
     will_fetch = pull is not None
     earlier = _earlier(project, subject)
-    store = (
-        Store(project, earlier.id, will_fetch) if earlier else create.new_store(project, will_fetch)
-    )
+    if earlier:
+        store = Store(project, earlier.id, will_fetch)
+    else:
+        store = create.new_store(project, will_fetch)
     scope = _scope(store, options, pull)
     if earlier and not _has_its_trees(store, earlier, scope):
         earlier = None

@@ -30,7 +30,7 @@ from .runner import LEASE, PROGRESS, WATCH
 
 
 def work(store: Store, tell: Tell) -> Loop:
-    """The open round, from the tree in hand to the written report."""
+    """Works the open round, from the tree in hand to the written report."""
     site = store.site._replace(tell=tell)
     failure = Work(site, store).whole_round()
     if store.current().session.ship:

@@ -27,7 +27,7 @@ PostedIds = tuple[int, Mapping[str, str]]
 
 
 def heard(store: Store, loop: Loop, pull: PullRequest, posted: Sequence[PostedIds]) -> Loop:
-    """The loop with their replies and dismissals."""
+    """Returns the loop with their replies and dismissals."""
     mask = secrets.known(store.project).mask
     for comment, items in (*_in_threads(loop, pull), *_in_conversation(pull, posted)):
         items = [item for item in items if _is_open(loop, item)]
@@ -77,7 +77,7 @@ def _own_words(body: str) -> str:
 
 
 def _dismissal(text: str) -> tuple[list[str], str] | None:
-    """The ids that follow the word `dismiss`, and the reason that follows them."""
+    """Returns the ids that follow the word `dismiss`, and the reason that follows them."""
     command = re.match(_DISMISS, text)
     if command is None:
         return None

@@ -53,14 +53,14 @@ def with_posted(
         earlier = ledger_union.joined(taken_up, posted_ledger.whole(earlier))
         if own.question != _posted_question(today):
             notes.append(say("ledger-other-question"))
-            earlier = transitions.owe_whole_review(earlier)
+            earlier = transitions.owe(earlier, Due.EVERYTHING)
         elif not _leads_to_head(store, today, earlier, own, pull):
             notes.append(say("ledger-other-history"))
-            earlier = transitions.owe_whole_review(earlier)
+            earlier = transitions.owe(earlier, Due.EVERYTHING)
 
     joined = _with_others(store, transitions.with_scope(earlier, today.scope), pull, posted)
     if _needs_a_ruling(joined, read_with):
-        joined = transitions.owe_whole_review(joined)
+        joined = transitions.owe(joined, Due.EVERYTHING)
     joined = transitions.with_scope(joined, earlier.scope)
     return transitions.observe(today, map(Note, notes)), joined
 
@@ -79,7 +79,7 @@ def after_review(store: Store, pull: PullRequest) -> None:
         ci: Observation = CiStatus(store.apply(joined).now.key, pull.ci())
     except Refusal as refusal:
         ci = Note(say("ci-unread", error=refusal))
-    store.apply(lambda loop: transitions.observe(loop, [ci]))
+    store.observe([ci])
 
 
 def post(project: Project, loop: Loop, pull: PullRequest, only: str) -> str:
@@ -113,7 +113,7 @@ def _withheld(loop: Loop, pull: PullRequest, only: str) -> set[str]:
 
 
 def _posted(pull: PullRequest) -> list[Posted]:
-    """The ledgers that can be believed, our own first."""
+    """Returns the ledgers that can be believed, our own first."""
     found = []
     for comment in reversed(pull.conversation):
         text = comments.ledger_in(comment.body) if comments.is_summary(comment.body) else ""
@@ -125,7 +125,7 @@ def _posted(pull: PullRequest) -> list[Posted]:
 
 
 def _agreed_ids(loop: Loop, posted: list[Posted]) -> list[dict[str, str]]:
-    """For each ledger, and last for the loop."""
+    """Returns the new ids for each ledger, and last for the loop."""
     records = [*(each.ledger for each in posted), posted_ledger.whole(loop)]
     return ledger_union.agreed_ids(records, loop.ids_taken)
 

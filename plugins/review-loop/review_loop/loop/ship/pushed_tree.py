@@ -18,7 +18,7 @@ from ..record import Store
 
 
 def differing(store: Store, loop: Loop, commit: str) -> list[str]:
-    """The files in which a commit is not the last reviewed tree.
+    """Returns the files in which a commit is not the last reviewed tree.
 
     A file that was dirty before the loop, and that both leave alone, does not count.
     """
@@ -50,7 +50,7 @@ def notes(store: Store, loop: Loop) -> list[Note]:
 
 
 def _pushed_during(project: Project, loop: Loop) -> dict[str, str]:
-    """The last commit that was pushed from here to each remote branch."""
+    """Returns the last commit that was pushed from here to each remote branch."""
     since = calendar.timegm(time.strptime(loop.task.listening_since[:19], "%Y-%m-%dT%H:%M:%S"))
     pushed: dict[str, str] = {}
     for step in reflog.steps(project, "--remotes"):

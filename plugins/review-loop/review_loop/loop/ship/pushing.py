@@ -24,7 +24,7 @@ from ..stop import instructions, moves, other_folders
 
 
 def objection(own: Store | None, event: Event, outbound: Outbound) -> str:
-    """Why the step may not run now. Empty lets the host's own rules decide.
+    """Returns why the step may not run now. Empty lets the host's own rules decide.
 
     `own` is the session's live loop, if it has one.
     """

@@ -7,7 +7,7 @@ import os
 from ... import secrets
 from ...change import Site, Update, ignore_rules, view
 from ...checks.command import CheckCommand, ending_in_words
-from ...core import checks, globs, paths, transitions
+from ...core import checks, globs, paths
 from ...core.loop import Loop
 from ...core.observations import ShipCheck
 from ...core.trees import Snapshot
@@ -41,16 +41,15 @@ def run(store: Store, site: Site, loop: Loop) -> None:
         ran = command.in_workspace(tree, tuple(ignored)).run
         if ran.outcome is Outcome.FAIL:  # Unless the workspace alone is why, which a control shows.
             control = command.in_workspace(loop.now.snapshot).run
-            ran = (
-                ran if control.outcome is Outcome.PASS else ran._replace(outcome=Outcome.UNVERIFIED)
-            )
+            if control.outcome is not Outcome.PASS:
+                ran = ran._replace(outcome=Outcome.UNVERIFIED)
         site.tell(Update.END, job, ending_in_words(ran))
         outcomes[check.id] = ran.outcome
     failing = tuple(id for id, outcome in outcomes.items() if outcome is Outcome.FAIL)
     if failing or Outcome.UNVERIFIED not in outcomes.values():
         left_out = (*(entry.path for entry in uncommitted), *ignored)
         seen = ShipCheck(loop.now.key, left_out, failing)
-        store.apply(lambda current: transitions.observe(current, [seen]))
+        store.observe([seen])
 
 
 def objection(loop: Loop) -> str:
@@ -71,14 +70,14 @@ def caveats(store: Store, loop: Loop, commit: str) -> list[str]:
 
 
 def _left_uncommitted(site: Site, loop: Loop, commit: str) -> list[Entry]:
-    """The files that differ from the commit, and are no part of the change."""
+    """Returns the files that differ from the commit, and are no part of the change."""
     committed = Snapshot(site.git.tree_of(commit))
     differing = view.edits(site, loop, committed, loop.now.snapshot)
     return [entry for entry in differing if entry.path not in loop.now.files and not entry.aside]
 
 
 def _ignored_and_named(site: Site, loop: Loop) -> list[str]:
-    """The ignored files and folders whose names the change adds, as an import does.
+    """Returns the ignored files and folders whose names the change adds, as an import does.
 
     To take all ignored files away would take the installed packages too.
     """

@@ -83,7 +83,7 @@ def request(store: Store, loop: Loop) -> str:
 
 
 def _pull_request_here(project: Project) -> PullRequest | None:
-    """That of this branch, or else that of the branch which it tracks."""
+    """Returns that of this branch, or else that of the branch which it tracks."""
     branch = heads.branch(project)
     if not branch:
         return None

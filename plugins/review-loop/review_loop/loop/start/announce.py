@@ -101,7 +101,7 @@ def for_author(started: Started, typed_task: str) -> str:
 
 
 def asked_for(loop: Loop) -> str:
-    """The earlier findings that the request names, which a new session has never seen."""
+    """Returns the earlier findings that the request names, which a new session has never seen."""
     told = []
     for finding in ledger.findings(loop):
         if (mark := carried.of(loop, finding.id)) and mark.is_asked_for:

@@ -14,7 +14,7 @@ from ...system import files
 from ...text import Refusal
 from ..record import Store
 
-TWIN_SECONDS = 5
+REPEAT_SECONDS = 5
 
 
 def check_place(project: Project, session: Session) -> None:
@@ -34,11 +34,11 @@ def is_planted(project: Project) -> bool:
     return not (id and Store(project, id).load())
 
 
-def is_twin(running: Loop | None, session: Session) -> bool:
-    """Whether a second install has just armed this loop for the same prompt."""
+def is_armed_already(running: Loop | None, session: Session) -> bool:
+    """Returns whether a second install has just armed this loop for the same prompt."""
     if running is None or not session.request or running.session.request != session.request:
         return False
-    is_fresh = running.task.listening_since >= instant(-TWIN_SECONDS)
+    is_fresh = running.task.listening_since >= instant(-REPEAT_SECONDS)
     return is_fresh and not (running.rounds[running.bounds.resumed_at :] or running.bounds.waiting)
 
 

@@ -35,7 +35,7 @@ class Started(NamedTuple):
 def start(
     project: Project, options: Options, task: str, session: Session, home: str = ""
 ) -> Started | None:
-    """None if a second install has just seen the same typed command.
+    """Returns None if a second install has just seen the same typed command.
 
     `home` is the folder that the session was opened in.
     """
@@ -57,7 +57,7 @@ def start(
         session = shipping.prepared(project, session, task)
     with project.lock():
         live = _live_state(project, notes)
-        if live and arming.is_twin(Store(project, live.review_id).load(), session):
+        if live and arming.is_armed_already(Store(project, live.review_id).load(), session):
             return None
         if live and not is_resume and _is_automatic(project, live):
             live = None if automatic.make_way(project, live, session, None) else live
@@ -76,7 +76,7 @@ def start(
         loop = memory.recall(store, loop)
         if not (is_resume or task.strip() or loop.now.files):
             raise Refusal("nothing-to-loop-on", scope=loop.scope.words)
-        History(project).save(loop)  # First, since a history from a newer release refuses.
+        History(project).save(loop)  # This comes first, since a newer history refuses.
         if live and live.review_id != loop.id:
             _replace(project, live)
         arming.arm(store, loop)

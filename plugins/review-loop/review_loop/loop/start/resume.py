@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core import ledger, rebinding, rounds, transitions
 from ...core.loop import Loop, Session, Subject
 from ...core.observations import Note, Replan
-from ...core.vocabulary import Situation, Stage
+from ...core.vocabulary import Due, Situation, Stage
 from ...git import heads
 from ...git.project import Project
 from ...hosts import host_named
@@ -45,7 +45,7 @@ def resume(
     loop = _reconfigured(store, transitions.become_loop(loop), options, session, notes)
     loop = transitions.resume(_with_follow_up(loop, more), stage, bool(more.strip()))
     if loop.rounds and loop.settings.exclude != excluded:
-        loop = transitions.owe_whole_review(loop)  # Other files are now to be read.
+        loop = transitions.owe(loop, Due.EVERYTHING)  # Other files are now to be read.
     carried = rebasing.followed(store.site, loop)
     if carried is None:
         raise Refusal("situation-head_moved")

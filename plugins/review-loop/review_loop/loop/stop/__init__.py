@@ -38,7 +38,7 @@ def react(store: Store, loop: Loop, state: State, event: Event) -> HookReply | M
 
 
 def _likely_needed(loop: Loop) -> tuple[str, ...]:
-    """The modules for the next move. A wrong guess costs only time."""
+    """Returns the modules for the next move. A wrong guess costs only time."""
     last = rounds.latest_since_resume(loop)
     if last is None or last.rejected:
         return "loop.stop.moves", "round.call_plan"

@@ -12,7 +12,7 @@ from ...store.state_file import State
 from ...text import say
 from ..record import Store
 
-MAX_INSTRUCTIONS = 100_000  # Characters.
+MAX_INSTRUCTIONS = 100_000  # All of them together have at most so many characters.
 
 
 def with_task_of(loop: Loop, state: State) -> Loop:
@@ -25,7 +25,7 @@ def with_task_of(loop: Loop, state: State) -> Loop:
 
 
 def to_person(project: Project, loop: Loop, event: Event | None = None) -> Loop:
-    """With no event, from the transcript of the session that the loop last heard of."""
+    """With no event, this reads the transcript of the session that the loop last heard of."""
     loop = transitions.name_transcript(loop, event.transcript if event else "")
     heard = host_named(event.host if event else loop.session.host).conversation(loop)
     mask = secrets.known(project).mask

@@ -63,10 +63,9 @@ def make(
 def _facts(store: Store, loop: Loop, event: Event, now: Snapshot | None) -> tuple[Loop, Stop]:
     project = store.project
     message = secrets.known(project).mask(host_named(event.host).closing_message(event))
-    # A typed loop that began in mid-rebase is about that very conflict.
-    rebased = (
-        reflog.before_rebase(project) if loop.start.head.branch or loop.session.automatic else ""
-    )
+    rebased = ""  # A typed loop that began in mid-rebase is about that very conflict.
+    if loop.start.head.branch or loop.session.automatic:
+        rebased = reflog.before_rebase(project)
     is_followed = True
     if now and rebased:  # The author's work is what there was before the rebase.
         loop = view.refreshed(store.site, loop, now._replace(tree=store.git.tree_of(rebased)))

@@ -78,7 +78,7 @@ def _began(loop: Loop) -> float:
 
 
 def _head_at_start(project: Project, loop: Loop) -> Head:
-    """Of a worktree that was made since, its first."""
+    """For a worktree that was made since the start, this is its first HEAD."""
     steps = reflog.steps(project)
     earlier = [step for step in steps if step.at < int(_began(loop))] or steps[-1:]
     if not earlier:

@@ -12,7 +12,7 @@ from ...text import say
 
 
 def followed(site: Site, loop: Loop) -> Loop | None:
-    """None if other people's work has come in, and cannot be told from the author's."""
+    """Returns None if other people's work has come in, and cannot be told from the author's."""
     if not loop.has_author or objects.is_outside_git(site.git):
         return loop
     if loop.start.at_ns and not loop.rounds and site.project.head != loop.start.head.commit:
