@@ -1,4 +1,4 @@
-"""Marks a place in a file, so that it can be found in any other version of the project.
+"""Follows lines from one version of a file to another: by a mark, or through an edit.
 
 A mark holds checksums and no text, since the line of a finding can hold a secret. White space
 does not count, and neither does anything that is added at the end of the line, such as a comment.

@@ -1,4 +1,7 @@
-"""Claude Code as the author's host: what it hands a hook, what it takes back, and its settings."""
+"""Claude Code as the author's host: what it hands a hook, what it takes back, and its settings.
+
+The format of its transcript is not documented, so any field of it may be missing.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +34,7 @@ from . import (
 
 ROUNDS_RUN_IN_HOOK = False
 STATE_IS_EXPOSED = False
+TOOL_LIMIT_MS = 600_000  # The longest that the Bash tool waits, by default.
 
 _AGENTS = ("agent", "teammate", "workflow")
 _TOOLS = {"Bash": (ToolKind.SHELL, "command"), "ExitPlanMode": (ToolKind.PLAN, "plan")}
@@ -41,7 +45,6 @@ _EVENT_NAMES = {
 }
 # A wrong guess costs a review of work that is half done, or one wait that the person is told of.
 _NEVER_ENDS = r"(?i)\b(?:dev|start|serve|server|runserver|uvicorn|vite|watch\w*|tail -f|up)\b"
-
 
 # A prompt that starts with one of these is Claude Code's own.
 _OF_THE_HOST = (
@@ -56,14 +59,10 @@ _ADDED_TAGS = ("ide_selection", "ide_opened_file", "ide_diagnostics", "system-re
 _OUR_COMMAND = r"/(review-loop(?::[a-z-]+)?|cancel-review)(?:\s+|\Z)"
 _COMMANDS = {"review-loop": "start", "cancel-review": "cancel"}
 
-
-Entry = dict[str, Any]
-
 _EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _STARTS = ("<command-name>/review-loop<", "<command-name>/review-loop:review-loop<")
 
-
-TOOL_LIMIT_MS = 600_000  # The longest that the Bash tool waits, by default.
+Entry = dict[str, Any]  # One line of a transcript.
 
 
 def event(fields: dict[str, Any]) -> Event:

@@ -1,4 +1,7 @@
-"""Codex as the author's host: what it hands a hook, what it takes back, and its settings."""
+"""Codex as the author's host: what it hands a hook, what it takes back, and its settings.
+
+The format of its transcript is not documented, so any field of it may be missing.
+"""
 
 from __future__ import annotations
 
@@ -34,8 +37,6 @@ ROUNDS_RUN_IN_HOOK = True
 STATE_IS_EXPOSED = True
 
 _EVENT_NAMES = {"prompt": "UserPromptSubmit", "session": "SessionStart", "tool": "PreToolUse"}
-
-
 _COMMANDS = tuple("start cancel status on off dismiss reply confirm init doctor".split())
 _CONTEXT_HEADINGS = ("# Context from my IDE setup", "# Files mentioned by the user")
 _REQUEST_HEADING = r"(?m)^## My request(?: for Codex)?:"
@@ -43,7 +44,7 @@ _REQUEST_HEADING = r"(?m)^## My request(?: for Codex)?:"
 _NAME = r"\$review-loop(?::([a-z-]+))?"
 _MENTION = rf"(?:\[{_NAME}\]\([^\n]*?SKILL\.md>?\)|{_NAME})(?:\s+|\Z)"
 
-
+# These are the kinds of entry that we read in a transcript.
 PERSON, AUTHOR, PLAN, HOOK, TURN = (
     "UserMessage",
     "AgentMessage",
