@@ -130,12 +130,18 @@ class Comparison:
 
     def _doubt_in_page(self, old: Visit | None, visit: Visit, view: PageView) -> str:
         """A page may throw for want of an outside script, or of an answer from its server."""
-        had = {address for each in (old.views if old else ()) for address in each.blocked_scripts}
+        had: set[str] = set()
+        if old:
+            for old_view in old.views:
+                had.update(old_view.blocked_scripts)
         is_undefined = any(" is not defined" in text for text in pages.exceptions(view))
-        if lacked := [each for each in view.blocked_scripts if is_undefined or each not in had]:
-            return say("doubt-out-of-reach", line=one_line(lacked[0], 200))
-        has_failed = any(kind == "request" and ": 5" in text for kind, text in view.problems)
-        return self._doubt(visit.output) if has_failed else ""
+        for address in view.blocked_scripts:
+            if is_undefined or address not in had:
+                return say("doubt-out-of-reach", line=one_line(address, 200))
+        for kind, text in view.problems:
+            if kind == "request" and ": 5" in text:
+                return self._doubt(visit.output)
+        return ""
 
     def _problems(self, old: Visit | None, visit: Visit, start: AppRun) -> None:
         name = pages.name(visit)

@@ -35,18 +35,24 @@ def since(site: Site, loop: Loop, start: Snapshot, target: Snapshot) -> Change:
         change = _read(site, loop, base, target, whole)
         return change._replace(skipped=change.skipped + moved)
 
-    before = coverage.skipped_before(loop)
-    # What the author does to a private file is read from `start` on, like any other edit.
-    kept = [each for each in before if each.why.was_read or each.why is SkipReason.PRIVATE]
-    unread = {each.path for each in before} - {each.path for each in kept}
+    reasons = {}
+    unread = set()
+    for each in coverage.skipped_before(loop):
+        # What the author does to a private file is read from `start` on, like any other edit.
+        if each.why.was_read or each.why is SkipReason.PRIVATE:
+            reasons[each.path] = each
+        else:
+            unread.add(each.path)
+    unread.difference_update(reasons)
     edited = view.edits(site, loop, start, target)
     recent = _read(site, loop, start, target, [e for e in edited if e.path not in unread])
     owed = _read(site, loop, base, target, [e for e in whole if e.path in unread])
 
-    reasons = {each.path: each for each in kept}
-    reasons.update({each.path: each for each in (*recent.skipped, *owed.skipped)})
+    for each in (*recent.skipped, *owed.skipped):
+        reasons[each.path] = each
     skipped = [reasons[entry.path] for entry in whole if entry.path in reasons]
-    about = {entry.path for entry in edited} | {diff.path for diff in owed.diffs}
+    about = {entry.path for entry in edited}
+    about.update(diff.path for diff in owed.diffs)
     return Change(sorted(about), recent.diffs + owed.diffs, skipped + moved)
 
 

@@ -39,9 +39,10 @@ class FailedTest(NamedTuple):
     @property
     def signature(self) -> str:
         """Returns its name, a tab and its error. The same failure has the same one on any tree."""
-        errors = [match for match in map(_ERROR.match, self.lines[1:]) if match]
-        kind = next((error[1] for error in errors if error[1]), "")
-        message = errors[-1].string if errors else " ".join(self.lines[1:2])
+        kind, message = "", " ".join(self.lines[1:2])
+        for line in self.lines[1:]:
+            if error := _ERROR.match(line):
+                kind, message = kind or error[1], line  # The first kind counts, and the last line.
         name = f"{self.name} — {kind}" if kind else self.name
         return f"{name}\t{steady(message)}"
 

@@ -79,8 +79,10 @@ def _without_what_tests_printed(lines: Sequence[str], told: list[Summary]) -> li
     """A runner names what failed. Beside a green run, a bare count is the project's own output."""
     if not any(summary.ran > 0 and not summary.failed for summary in told):
         return told
-    red = {summary.runner for summary in told if summary.failed}
-    printed = {runner for runner in red if failures.named(runner, lines) == []} - {"unittest"}
+    printed = set()
+    for runner in {summary.runner for summary in told if summary.failed}:
+        if runner != "unittest" and failures.named(runner, lines) == []:
+            printed.add(runner)
     return [summary for summary in told if not (summary.failed and summary.runner in printed)]
 
 

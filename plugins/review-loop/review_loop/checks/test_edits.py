@@ -52,12 +52,13 @@ def in_the_diff(site: Site, loop: Loop) -> list[TestChange]:
         removed += [(entry.path, name) for name in (old_tests - tests).elements()]
         skipped += [(entry.path, name) for name in (skips - old_skips).elements()]
         now_there += tests - old_tests
-    found = [
-        _change(loop, TestChangeKind.REMOVED, path, name)
-        for path, name in removed
-        if name not in now_there  # It has moved to another file.
-    ][:MAX_OF_A_KIND]
-    found += [_change(loop, TestChangeKind.SKIPPED, *each) for each in skipped[:MAX_OF_A_KIND]]
+    found: list[TestChange] = []
+    for path, name in removed:
+        has_moved = name in now_there
+        if not has_moved and len(found) < MAX_OF_A_KIND:
+            found.append(_change(loop, TestChangeKind.REMOVED, path, name))
+    for path, name in skipped[:MAX_OF_A_KIND]:
+        found.append(_change(loop, TestChangeKind.SKIPPED, path, name))
     return [change for change in found if change not in loop.seen(TestChange)]
 
 

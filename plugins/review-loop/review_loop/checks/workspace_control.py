@@ -31,23 +31,30 @@ def vet_scripts(command: CheckCommand) -> list[Observation]:
     for run in runs.values():
         if run.exit_code == DEFECT_ABSENT and run.about != base:
             proven.add(run.script)
-    unproven = [run for run in runs.values() if run.script not in proven]
-    shown = [run for run in unproven if run.exit_code == DEFECT_PRESENT]
+    shown = []
+    for run in runs.values():
+        if run.exit_code == DEFECT_PRESENT and run.script not in proven:
+            shown.append(run)
     if not shown:
         return []
     everywhere = {run.script for run in shown if run.about == base}
     control, new = _control(command, may_recall=not everywhere)
     if control.outcome is not Outcome.FAIL:
         return new
-    errors = {signature.partition("\t")[2] for signature in control.failures or ()} - {""}
     cause = say("script-workspace-unfit", id=command.check.id)
     for run in shown:
-        printed = [checks.steady(line) for line in run.output.splitlines()]
-        if run.script in everywhere or any(
-            error.removeprefix("E ") in line for error in errors for line in printed
-        ):
+        if run.script in everywhere or _shows_an_error_of(control, run.output):
             new.append(run._replace(exit_code=None, no_result=cause))
     return new
+
+
+def _shows_an_error_of(control: CheckRun, output: str) -> bool:
+    printed = [checks.steady(line) for line in output.splitlines()]
+    for signature in control.failures or ():
+        error = signature.partition("\t")[2]
+        if error and any(error.removeprefix("E ") in line for line in printed):
+            return True
+    return False
 
 
 def _control(command: CheckCommand, may_recall: bool) -> tuple[CheckRun, list[Observation]]:

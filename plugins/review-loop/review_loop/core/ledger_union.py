@@ -34,10 +34,11 @@ _OF_AN_ITEM = (Reply, Dismissal)
 def agreed_ids(records: Sequence[PostedLedger], ids_taken: int) -> list[dict[str, str]]:
     """For each record, what each of its findings is called from now on. Earlier records win."""
     claims = [_first_claims(record) for record in records]
-    highest = max([ids_taken, *(carried.number_of(id) for each in claims for id in each)])
-    id_of: dict[Hashable, str] = {}
     named = [(id, claim) for each in claims for id, claim in each.items()]
+    highest = ids_taken
+    id_of: dict[Hashable, str] = {}
     for id, claim in named:
+        highest = max(highest, carried.number_of(id))
         if id not in id_of.values():
             id_of.setdefault(claim, id)
     for _, claim in named:
@@ -164,8 +165,10 @@ def _with_same_criteria(loop: Loop, other: PostedLedger) -> tuple[Loop, PostedLe
     """A criterion is known by its text. Those of another description are left behind."""
     if other.task != digest(loop.task.text):
         stale = {criterion.id for criterion in other.criteria}
-        kept = [seen for seen in other.observations if _item_of(seen) not in stale]
-        kept = [seen for seen in kept if not isinstance(seen, CriterionRuling)]
+        kept = []
+        for seen in other.observations:
+            if _item_of(seen) not in stale and not isinstance(seen, CriterionRuling):
+                kept.append(seen)
         return loop, other._replace(observations=tuple(kept))
     ids = {criterion.text: criterion.id for criterion in loop.task.criteria}
     criteria = list(loop.task.criteria)

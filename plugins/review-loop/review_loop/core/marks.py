@@ -101,7 +101,8 @@ def undone(before: bytes, after: bytes, now: bytes) -> bytes:
     bare, known = squeezed(now), set(squeezed(before))
     places = {-1: -1, len(new): len(lines)}  # Where each line of `after` is in `now`.
     for there, here, size in SequenceMatcher(None, squeezed(after), bare).get_matching_blocks():
-        places.update({there + step: here + step for step in range(size)})
+        for step in range(size):
+            places[there + step] = here + step
 
     result = [[line] for line in lines] + [[]]
     for action, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():

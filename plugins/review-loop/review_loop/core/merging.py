@@ -19,13 +19,15 @@ def candidates(loop: Loop, calls: list[Call]) -> dict[str, Claim]:
     One call has no duplicates, since it is told to give one finding for each cause.
     """
     with_claims = [call.answer.claims for call in calls if call.answer and call.answer.claims]
-    reported = {claim for claims in with_claims for claim in claims}
+    if len(with_claims) < 2:
+        return {}
+    reported = set[Claim]().union(*with_claims)
     found: dict[str, Claim] = {}
     for sighting in loop.seen(Sighting):
         if sighting.serial == len(loop.rounds) and sighting.claim in reported:
             found.setdefault(sighting.finding, sighting.claim)
     has_news = any(_is_new(finding, loop) for finding in ledger.findings(loop))
-    return found if len(with_claims) > 1 and len(found) > 1 and has_news else {}
+    return found if len(found) > 1 and has_news else {}
 
 
 def _is_new(finding: ledger.Finding, loop: Loop) -> bool:

@@ -4,16 +4,9 @@
 of a stop to define. Stored digests are made from their `repr`, so that has to stay as it is.
 """
 
-from importlib import import_module
+from hashlib import sha256
 from operator import itemgetter
-from sys import version_info
 from typing import TYPE_CHECKING, Any, TypeVar, Union, cast
-
-# As in the standard `random`: `hashlib` loads OpenSSL, which takes a twentieth of a stop.
-try:
-    sha256 = import_module("_sha2" if version_info >= (3, 12) else "_sha256").sha256
-except ImportError:  # A build for FIPS has only OpenSSL's.
-    sha256 = import_module("hashlib").sha256
 
 __all__ = ["NamedTuple", "Word", "decode", "digest", "encode"]
 
@@ -85,7 +78,7 @@ def digest(*parts: object) -> str:
     summed = sha256()
     for part in parts:
         summed.update(str(part).encode("utf-8", "surrogatepass") + b"\0")
-    return str(summed.hexdigest())
+    return summed.hexdigest()
 
 
 def encode(value: Any) -> Any:

@@ -102,14 +102,18 @@ def _take(
             listed, warnings = finish(new_files, "ls-files")
             candidates, submodules, flagged = _sorted_out(git, unusual + _unusual(listed))
             fields = names(git(*_EDITED) if flagged else finish(edits, "diff-files")[0])
-        # Git tells of each as ":MODE MODE BLOB BLOB STATUS", with the index's version first.
-        edited = {path: facts[1:].split() for facts, path in zip(fields[::2], fields[1::2])}
+        edited = {}
+        gone = []
+        for facts, path in zip(fields[::2], fields[1::2]):
+            mode_in_index, _, blob_in_index, _, status = facts.removeprefix(":").split()
+            edited[path] = (mode_in_index, blob_in_index)
+            if status == "D":
+                gone.append(path)
         if nested_at_start is not None:
             candidates = _with_new_repositories(project.root, candidates, nested_at_start, ignored)
         if len(candidates) > MAX_UNTRACKED:
             raise Refusal("too-many-untracked", most=MAX_UNTRACKED)
 
-        gone = [path for path in edited if edited[path][-1] == "D"]
         aside = _closed_folders(warnings)
         add = []
         for path in sorted({*edited, *candidates, *submodules}.difference(gone)):
@@ -118,14 +122,14 @@ def _take(
                 aside.append(skipped)
             if not skipped or path in submodules:
                 add.append(path)
-        known = {p: (p, edited[p][0], edited[p][2]) for p in add if p in edited}
         if index_tree:
+            known = {path: (path, *edited[path]) for path in add if path in edited}
             removed = [(path, "", "") for path in (*gone, *known)]
             tree = trees.with_files(git, index_tree, [*removed, *_stored(git, add, known.values())])
         else:
             _update_index(git, gone, add)
             tree = git.text("write-tree", "--missing-ok")
-        private = [PrivateEdit(p, edited[p][0], edited[p][2]) for p in edited if p in flagged]
+        private = [PrivateEdit(path, *edited[path]) for path in edited if path in flagged]
         snapshot = Snapshot(tree, tuple(aside), private=_really_private(git, tree, private))
         if is_start and not is_outside_git(git):
             line_endings.keep_index(git, tree)

@@ -65,9 +65,13 @@ def _accept(trials: Trials, layer: Layer, tried: dict[str, TrialResult], heading
     if lines:
         lines = [say(heading, path=SETTINGS), *(f"  {line}" for line in lines)]
 
-    provisions = [f"  prepare: {layer['prepare']}"] if "prepare" in layer else []
-    provisions += [f"  service: {service['command']}" for service in layer.get("services", ())]
-    return lines + ([say("init-provisions"), *map(visible, provisions)] if provisions else [])
+    if "prepare" in layer or layer.get("services"):
+        lines.append(say("init-provisions"))
+    if "prepare" in layer:
+        lines.append(visible(f"  prepare: {layer['prepare']}"))
+    for service in layer.get("services", ()):
+        lines.append(visible(f"  service: {service['command']}"))
+    return lines
 
 
 def _try(trials: Trials, layer: Layer, check: Check, waiting: int) -> TrialResult:

@@ -83,9 +83,15 @@ def kind_of(words: list[str]) -> Purpose | None:
         return Purpose.SETUP
     if _NEVER.intersection(parts_of(" ".join(names))):
         return None
-    kinds = [kind for name in names if "/" not in name for kind in _task_kinds(parts_of(name))]
-    keys = [f"{program.removesuffix('w')}/{word}" for word in arguments + [""] * (len(names) == 1)]
-    kinds += [_OWN_TASKS[key] for key in keys if key in _OWN_TASKS]
+    kinds: list[Purpose] = []
+    for name in names:
+        if "/" not in name:
+            kinds += _task_kinds(parts_of(name))
+    if len(names) == 1:
+        arguments.append("")  # This stands for the program's default task.
+    for word in arguments:
+        if kind := _OWN_TASKS.get(f"{program.removesuffix('w')}/{word}"):
+            kinds.append(kind)
     if Purpose.TEST in kinds and {"--no-run", "-DskipTests", "-DskipTests=true", "-x"} & set(words):
         return Purpose.BUILD
     return max(kinds, key=list(Purpose).index, default=None)

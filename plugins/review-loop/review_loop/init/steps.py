@@ -59,9 +59,11 @@ def _proposal(
         words = ["verify" if word == "install" else word for word in words]
     # An option whose value only CI knows is a shard, a target or the place of a report.
     words = [word for word in words if not (word.startswith("--") and "$" in word)]
-    scripts = [word for word in words if sources.has(folder, word)]
-    if any(re.search(r"\b(docker|sudo)\b", sources.read(folder, path)) for path in scripts):
-        return  # No workspace could undo what it does.
+    for word in words:
+        if sources.has(folder, word) and re.search(
+            r"\b(docker|sudo)\b", sources.read(folder, word)
+        ):
+            return  # No workspace could undo what that script does.
     kind = kind_of(words)
     if kind and "$" not in "".join(words):
         known = {key: value for key, value in variables.items() if "$" not in value}

@@ -64,22 +64,32 @@ def _python(sources: Sources) -> Iterator[Proposal]:
     tests = defaultdict(list)  # The keys are the folders of their packages.
     for path in sources.own:
         if any(fnmatch.fnmatch(posixpath.basename(path), pattern) for pattern in _PYTHON_TESTS):
-            above = [at for at in upward(folder_of(path)) if sources.has(at, *_PYTHON_MANIFESTS)]
-            tests[[*above, "."][0]].append(path)
+            tests[_python_package(sources, path)].append(path)
     for folder, paths in tests.items():
         settings = [sources.read(folder, name) for name in (*_PYTHON_MANIFESTS, "pytest.ini")]
-        texts = [sources.read(".", path) for path in paths]
         # unittest would pass over a plain function, or a file with another name, and say nothing.
-        needs_pytest = any(re.search(r"(?m)pytest|^(async )?def test", text) for text in texts)
-        needs_pytest |= "pytest" in "".join(settings) or "_test.py" in "".join(paths)
+        needs_pytest = "pytest" in "".join(settings)
+        uses_unittest = False
+        for path in paths:
+            text = sources.read(".", path)
+            if "_test.py" in path or re.search(r"(?m)pytest|^(async )?def test", text):
+                needs_pytest = True
+            uses_unittest |= "unittest" in text
         if sources.has(folder, "manage.py") and not needs_pytest:
             yield Proposal(Purpose.TEST, "python manage.py test", folder)
-        elif needs_pytest or not any("unittest" in text for text in texts):
+        elif needs_pytest or not uses_unittest:
             yield Proposal(Purpose.TEST, "python -m pytest", folder)
         else:
             for start in sorted({_discovery_start(sources, folder, path) for path in paths}):
                 options = "" if start == "." else f" discover -s {shlex.quote(start)}"
                 yield Proposal(Purpose.TEST, f"python -m unittest{options}", folder)
+
+
+def _python_package(sources: Sources, path: str) -> str:
+    for folder in upward(folder_of(path)):
+        if sources.has(folder, *_PYTHON_MANIFESTS):
+            return folder
+    return "."
 
 
 def _discovery_start(sources: Sources, folder: str, test: str) -> str:

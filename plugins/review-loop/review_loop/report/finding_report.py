@@ -98,6 +98,12 @@ def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
     claim = finding.claim
     exemption = blocking.exemption(finding, loop)
     script, run = finding.scripts.best_on(finding.tree)
+    if run and run.no_result:
+        run = None
+    places: list[Part] = []
+    for place in ledger.places(finding):
+        if place.file:
+            places.append({"file": path_text(place.file), "line": place.line})
     facts = [f"[{finding.id}]", claim.severity, finding.status, disposition(finding)]
     facts.append(say("blocks-no" if exemption else "blocks-yes"))
     return {
@@ -110,11 +116,7 @@ def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
         "title": claim.title,
         "file": claim.file and path_text(claim.file),
         "line": claim.line,
-        "places": [
-            {"file": path_text(each.file), "line": each.line}
-            for each in ledger.places(finding)
-            if each.file
-        ],
+        "places": places,
         "evidence": finding.evidence,
         "introduced_by": finding.introduced_by,
         "heading": f"{' · '.join(filter(None, facts))} — {claim.title}",
@@ -133,9 +135,7 @@ def _report(loop: Loop, finding: Finding, fingerprint: str) -> FindingReport:
         "fix": claim.fix,
         "also": ledger.other_wordings(finding),
         "reproduction": script.source.text if script else None,
-        "run": {"exit_code": run.exit_code, "output": run.output}
-        if run and not run.no_result
-        else None,
+        "run": {"exit_code": run.exit_code, "output": run.output} if run else None,
         "scripts": _scripts(finding),
         "replies": [
             {"round": reply.round, "text": reply.text, "by": reply.by or None}

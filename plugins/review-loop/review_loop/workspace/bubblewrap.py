@@ -67,7 +67,9 @@ def command_line(
             view = scratch.path("views", str(len(to_mount) // 3), "view")
             to_mount.extend([folder, built, layer])
             return ["--bind", view, target]
-        sources = ["--overlay-src", folder, *(["--overlay-src", built] if built else [])]
+        sources = ["--overlay-src", folder]
+        if built:
+            sources += ["--overlay-src", built]
         if layer:
             return [*sources, "--overlay", f"{layer}/upper", f"{layer}/work", target]
         return [*sources, "--tmp-overlay", target]

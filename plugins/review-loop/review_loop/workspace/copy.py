@@ -104,6 +104,8 @@ class Copy:
         if self._hides_live:
             hidden = [self._root, *(p for p in hidden if not files.is_inside(p, self._root))]
         elif not command.trusted:
-            originals = (os.path.join(self._root, path) for path in self.tree.replaced)
-            hidden += [os.path.realpath(path) for path in originals if os.path.isfile(path)]
+            for path in self.tree.replaced:
+                original = os.path.join(self._root, path)
+                if os.path.isfile(original):
+                    hidden.append(os.path.realpath(original))
         return codex_sandbox.confined(argv, env, writable, hidden, home, network=command.trusted)

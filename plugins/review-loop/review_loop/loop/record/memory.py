@@ -284,9 +284,12 @@ def recall(store: Store, loop: Loop) -> Loop:
 def _edited_away(loop: Loop, new: list[Blocker], here: list[Blocker], read: Read) -> list[Blocker]:
     """Only the reviewer can say whether such an edit is a fix."""
     present = {blocker.origin for blocker in here}
-    gone = [each for each in new if each.status is Status.OPEN and each.origin not in present]
-    places = [(each, _find(each.marks, read, loop.now.files)) for each in gone]
-    return [_moved(each, *place) for each, place in places if place]
+    moved = []
+    for blocker in new:
+        is_gone = blocker.status is Status.OPEN and blocker.origin not in present
+        if is_gone and (place := _find(blocker.marks, read, loop.now.files)):
+            moved.append(_moved(blocker, *place))
+    return moved
 
 
 def _take_over(project: Project, loop: Loop, blocker: Blocker, is_merged: bool) -> Loop:

@@ -26,8 +26,10 @@ def run(store: Store, site: Site, loop: Loop) -> None:
         return
     uncommitted = _left_uncommitted(site, loop, site.git.resolve("HEAD"))
     ignored = _ignored_and_named(site, loop)
-    passing = [each.check for each in checks.standings(loop) if each.verifies]
-    passing = [check for check in passing if check.executor in (Executor.RUNNER, Executor.SANDBOX)]
+    passing = []
+    for standing in checks.standings(loop):
+        if standing.verifies and standing.check.executor in (Executor.RUNNER, Executor.SANDBOX):
+            passing.append(standing.check)
     if not (passing and (uncommitted or ignored)):
         return
 
