@@ -1,6 +1,6 @@
 """A finding that is reported, ruled on or dismissed more than once."""
 
-from review_loop.core import agenda, plans
+from review_loop.core import agenda, carried, plans
 from review_loop.core.answers import Failure, Kind, Meaning
 from review_loop.core.observations import Dismissal, Plan, Ruling, Sighting
 from review_loop.core.vocabulary import Cause, Disposition, Status
@@ -132,3 +132,17 @@ def test_the_reviewers_reading_of_a_reply_counts_for_that_reply_alone():
     story.edit("B").stop("REV-001: see the new guard")
     story.review(ruling("REV-001", "open", means=fixed))
     assert agenda.failed_fixes(story.finding(), story.loop) == [2]
+
+
+def test_dismissed_claims_that_differ_are_shown_under_different_ids():
+    claims = [claim(), claim(file="b.py"), claim(problem="It wraps."), claim(code="other")]
+    claims.append(claim("Other", code="Overflow"))
+    ids = set(map(carried.id_of_dismissed, claims))
+    assert len(ids) == len(claims)
+    assert all(id.removeprefix("REV-").isdigit() and carried.number_of(id) >= 100_000 for id in ids)
+
+
+def test_a_withdrawal_with_no_reason_does_not_count_on_a_starting_tree_that_reproduces():
+    story = Story().review(claim(script="s"))
+    story.script("s", **{START: 42})
+    assert story.review(ruling("REV-001", "withdrawn", "")).finding().status == "open"

@@ -2,18 +2,19 @@
 
 import pytest
 
-from review_loop.core import carried, checks, criteria, transitions, verdict
+from review_loop.core import carried, checks, coverage, criteria, transitions, verdict
 from review_loop.core.loop import Session, Task
 from review_loop.core.observations import (
     Carried,
     CiRun,
     CiStatus,
     CriterionRuling,
+    Reading,
     ShipCheck,
     Sighting,
 )
 from review_loop.core.trees import Skipped
-from review_loop.core.vocabulary import CiState, CriterionState, SkipReason
+from review_loop.core.vocabulary import CiState, CriterionState, Due, SkipReason
 from support.story import FILE, START, Story, check, claim
 
 
@@ -110,7 +111,8 @@ def test_an_excused_failure_with_other_values_goes_to_the_reviewer_once(now, is_
     story = Story(check()).edit("A").review()
     story.ran("fail", on=START, failures=("t",), output="/a/t.py line 4 got 3 in 0.1s")
     story.ran("fail", failures=("t",), output=now)
-    assert story.verdict == "passed" and len(checks.unlike_old_failures(story.loop)) == is_shown
+    assert story.verdict == "passed"
+    assert checks.unlike_old_failures(story.loop) == [story.standing()] * is_shown
     assert not checks.unlike_old_failures(story.review().loop)
 
 
@@ -128,6 +130,8 @@ def test_only_the_persons_later_words_let_a_criterion_be_replaced(later):
     if later:
         assert (story.verdict, story.verification) == ("passed", "verified")
         assert standing == ("AC-1", "condition 1", "unverified", "", "asked", True)
+        story.observe(ruling._replace(evidence="asked again"))
+        assert criteria.standings(story.loop)[0].dismissal == "asked again"
     else:
         assert (story.blockers, story.verification) == (["AC-1"], "not_verified")
 
@@ -178,3 +182,25 @@ def test_a_check_that_fails_and_then_passes_on_one_tree_is_flaky():
     assert not story.standing().is_flaky
     story.ran("pass")
     assert story.standing().is_flaky
+
+
+def test_a_failure_from_before_the_first_review_is_not_blamed_on_fixes():
+    story = Story(check()).edit("A")
+    story.ran("fail")
+    assert story.blockers == ["test"] and not story.standing().broken_by_fixes
+
+
+def test_lenses_that_were_left_out_add_up_until_the_whole_change_is_read_again():
+    story = Story()
+
+    def review(tree, *left_out):
+        story.edit(tree).begin()
+        story.answer()
+        story.observe(Reading(tree, len(story.loop.rounds), left_out=left_out))
+        story.loop = transitions.close_round(story.loop, None)
+        return list(coverage.left_out(story.loop))
+
+    assert review("A", "security") == ["security"]
+    assert review("B", "ux") == ["security", "ux"]
+    story.loop = transitions.owe(story.loop, Due.EVERYTHING)
+    assert review("C") == []
