@@ -33,7 +33,7 @@ FETCH = f"curl -sf http://127.0.0.1:{PORT}"
 )
 def test_every_run_starts_from_one_build_of_its_tree_and_sees_no_other_run(m, way):
     m.write({".gitignore": "dist\n", "value": "old", "dist/stale": "", "dist/value": "stale"})
-    m.write({m.top / "keep/log": "", "deep/file": "file", m.top / "outside/file": "outside"})
+    m.write({"deep/file": "file", m.top / "outside/file": "outside"})
     if "old bubblewrap" in way:
         with_an_old_bubblewrap(m)
         m.use("codex", None)
@@ -41,16 +41,18 @@ def test_every_run_starts_from_one_build_of_its_tree_and_sees_no_other_run(m, wa
     workspaces = Workspaces(m, way.partition(",")[0], python=python)
     start = workspaces.take()
     m.write({"value": "new"})
-    prepare = f"""rm -r dist; mkdir dist; tee dist/value ~/cache "$TMPDIR/data" <value
-        echo built >>{m.top}/keep/log"""
-    script = f"""set -e; ls dist; cat value dist/value ~/cache "$TMPDIR/data" deep/file
+    prepare = """rm -r dist; mkdir dist; tee dist/value ~/cache "$TMPDIR/data" <value
+        od -An -N8 -tx8 /dev/urandom >~/stamp"""
+    script = f"""set -e; cat ~/stamp; ls dist
+        cat value dist/value ~/cache "$TMPDIR/data" deep/file
         for file in value dist/value dist/more ~/cache "$TMPDIR/data"; do echo spoilt >$file; done
         rm -r deep; ln -s {m.top}/outside deep; chmod 0 dist"""
-    more = {"prepare": prepare, "keep": str(m.top / "keep")}
-    commands = [workspaces.command(script, on, **more) for on in (start, None)] * 3
-    expected = [(0, f"value\n{value * 4}file") for value in ("old", "new")] * 3
-    assert workspaces.together(*commands) == expected
-    assert m.read(m.top / "keep/log") == "built\n" * 2
+    commands = [workspaces.command(script, on, prepare=prepare) for on in (start, None)] * 3
+    runs = workspaces.together(*commands)
+    assert [ran.code for ran in runs] == [0] * 6, runs
+    stamps, seen = zip(*(ran.out.split("\n", 1) for ran in runs))
+    assert list(seen) == [f"value\n{value * 4}file" for value in ("old", "new")] * 3
+    assert stamps == stamps[:2] * 3 and stamps[0] != stamps[1]
     assert (m.read("dist/value"), m.read(m.top / "outside/file")) == ("stale", "outside")
     assert not m.has(m.home / "cache") and os.listdir(m.top / "tmp") == []
 

@@ -278,8 +278,14 @@ class Machine:
     # The scripted reviewer
 
     def reviewer(self, *script):
-        """It takes these steps, and after them finds nothing."""
-        self.model.codex = steps(*script, then=answer())
+        """It takes these steps, and after them finds nothing.
+
+        A security or UX call takes no step: it races the change call. `by_lens` scripts those.
+        """
+        in_order = steps(*script, then=answer())
+        self.model.codex = lambda request: (
+            answer() if lens_of(request) in ("security", "ux") else in_order(request)
+        )
 
     def without_codex(self):
         """The scripted reviewer answers through `command`, in a third of the time."""

@@ -27,7 +27,9 @@ class Command(NamedTuple):
     # The person's check gets the network and the variables that it would have had. A model's
     # command gets no network but a loopback of its own, no secret, and no socket of the person's.
     trusted: bool = False
-    keep: str = ""  # Writes to this folder of ours last. It has the same path inside.
+    # Writes to this folder of ours last, and it has the same path inside. Commands must not share
+    # one: Codex's sandbox makes mount points there, and removes them from under another sandbox.
+    keep: str = ""
     until: Callable[[], bool] | None = None  # The run is ended, with no code, once this is true.
     # On a copy this runs a trusted command with no sandbox, in which a browser could not start.
     unconfined: bool = False
