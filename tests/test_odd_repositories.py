@@ -223,3 +223,12 @@ def test_a_partial_clone_whose_remote_is_away_says_so(m, lacking):
         assert done.returncode in (2, 3) and "partial clone" in done.stdout + done.stderr
     (m.top / "away").rename(upstream)
     assert m.json("review", "--commit", "HEAD~")["verdict"] == "passed"
+
+
+def test_the_files_after_a_deleted_one_of_over_5_mb_are_read_as_usual(m):
+    m.commit({"a.py": "a = 1\n" * 1_000_000, "b.py": "b = 1\n" * 500_000, "empty.py": ""})
+    (m.root / "a.py").unlink()
+    m.write({"b.py": "b = 2\n" + "b = 1\n" * 499_999, "empty.py": "c = 3\n", "shop.py": BUGGY})
+    report = m.json("review", code=None)
+    assert [each["file"] for each in report["skipped"]] == ["a.py"]
+    assert all(line in m.prompts[0] for line in ("+b = 2", "+c = 3", "+def mean"))

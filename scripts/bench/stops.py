@@ -110,6 +110,16 @@ def large_repository() -> Iterator[Figure]:
         )
 
 
+def large_file() -> Iterator[Figure]:
+    with machine() as large, machine() as small:
+        for m, size in ((large, 50_000_000), (small, 50)):
+            m.commit({"data.csv": os.urandom(size).hex()})
+            _task_done(m, 1000)
+            (m.root / "data.csv").unlink()
+        stops = [partial(_stop, m, _rewinder(m)) for m in (large, small)]
+        yield ratio("Blocking stop that deletes a file of 100 MB / of 100 bytes", 1.25, 20, *stops)
+
+
 def _multiply_history(m: Machine, loops: int) -> None:
     """Copies of the one real loop that is there, each under an id of its own."""
     with closing(sqlite3.connect(m.root / ".git/review-loop/history.sqlite3")) as db, db:
@@ -188,4 +198,13 @@ def commands() -> Iterator[Figure]:
             yield ratio(f"`review-loop {words}` / bare Python", 8, 60, ours, python)
 
 
-ALL = (no_loop, blocking_stop, idle_prompt, large_repository, long_history, store, commands)
+ALL = (
+    no_loop,
+    blocking_stop,
+    idle_prompt,
+    large_repository,
+    large_file,
+    long_history,
+    store,
+    commands,
+)

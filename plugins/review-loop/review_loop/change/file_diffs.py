@@ -103,15 +103,11 @@ def _reasons_not_to_paste(
     if len(rest) > MAX_FILES:
         raise Refusal("too-many-files", count=len(rest), most=MAX_FILES)
     for entry in rest:
-        if _is_huge(site.git, entry.blob) or _is_huge(site.git, entry.old_blob):
+        if max(site.git.size(entry.blob), site.git.size(entry.old_blob)) > MAX_FILE_BYTES:
             reasons[entry.path] = SkipReason.HUGE
         elif entry.old_blob and _is_generated(site.git, loop, entry):
             reasons[entry.path] = SkipReason.GENERATED
     return reasons
-
-
-def _is_huge(git: Git, blob: str) -> bool:
-    return len(git.read(blob, MAX_FILE_BYTES + 1) or b"") > MAX_FILE_BYTES
 
 
 def _is_generated(git: Git, loop: Loop, entry: Entry) -> bool:

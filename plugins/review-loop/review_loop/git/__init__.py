@@ -14,6 +14,7 @@ from ..text import Refusal
 from ..text.safe import one_line
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
+_MOST_SKIPPED = 1024 * 1024  # To read past more of an object takes longer than to start git again.
 _INHERITED = tuple(
     """GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES
     GIT_COMMON_DIR GIT_NAMESPACE GIT_PREFIX GIT_DIFF_OPTS GIT_EXTERNAL_DIFF GIT_LITERAL_PATHSPECS
@@ -104,29 +105,46 @@ class Git:
             finish(process, args[0])
 
     def read(self, name: str, most: int = MAX_FILE_BYTES, kind: bytes = b"blob") -> bytes | None:
-        """The start of an object, by its id or as `tree:path`. None if there is no such object.
+        """The start of an object, by its id or as `tree:path`. None if there is no such object."""
+        found, _, data = self._object(name, most)
+        return data if found == kind else None
+
+    def size(self, name: str) -> int:
+        """Returns zero if there is no such object."""
+        return self._object(name, 0)[1]
+
+    def _object(self, name: str, most: int) -> tuple[bytes, int, bytes]:
+        """Returns its kind, its size and the start of its content.
 
         One process serves any number of reads. It is kept only if its last answer was read whole.
         """
         # Git takes `./` and `../` from the current folder, and dies if they leave the project.
         if not name or "\n" in name or "\0" in name or ":../" in name + "/" or ":./" in name:
-            return None
+            return b"", 0, b""
         try:
             process = self._readers.pop()
         except IndexError:
             batch = "--batch=%(objecttype) %(objectsize)"
             process = self.using(GIT_INDEX_FILE="")._start("cat-file", batch)
-        found, data = _next_object(process, name, most)
-        self._readers.append(process)
-        return data if found == kind else None
+        kind, size = _ask_for(process, name)
+        assert process.stdout
+        data = process.stdout.read(min(size, most))
+        if size - len(data) > _MOST_SKIPPED:
+            process.kill()
+            process.communicate()
+        else:
+            if kind:
+                process.stdout.read(size - len(data) + 1)  # Git ends an object with a line feed.
+            self._readers.append(process)
+        return kind, size, data
 
     def store(self, data: bytes) -> str:
         """Returns the id of the new blob."""
         return self("hash-object", "-w", "--stdin", stdin=data).decode().strip()
 
 
-def _next_object(process: subprocess.Popen[bytes], name: str, most: int) -> tuple[bytes, bytes]:
-    """Returns its kind and the start of its content, both empty if there is no such object."""
+def _ask_for(process: subprocess.Popen[bytes], name: str) -> tuple[bytes, int]:
+    """Returns its kind and size, and leaves its content to be read. A missing one has no kind."""
     assert process.stdin and process.stdout
     with suppress(BrokenPipeError):
         os.write(process.stdin.fileno(), os.fsencode(name) + b"\n")
@@ -134,13 +152,7 @@ def _next_object(process: subprocess.Popen[bytes], name: str, most: int) -> tupl
     if not answer:  # Git has died, as it does when a partial clone cannot fetch.
         raise GitError("cat-file", process.communicate()[1])
     kind, _, size = answer.strip().partition(b" ")
-    if not size.isdigit():
-        return b"", b""
-    data = process.stdout.read(min(int(size), most))
-    left = int(size) - len(data) + 1  # Git ends each answer with a line feed.
-    while left and (skipped := process.stdout.read(min(left, 1 << 20))):
-        left -= len(skipped)
-    return kind, data
+    return (kind, int(size)) if size.isdigit() else (b"", 0)
 
 
 def finish(process: subprocess.Popen[bytes], name: str, stdin: bytes = b"") -> tuple[bytes, bytes]:
