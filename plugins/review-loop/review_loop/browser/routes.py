@@ -116,4 +116,4 @@ def _of_pages_folder(folders: list[str], name: str, is_in_src: bool) -> str:
 
 def _joined(parts: list[str]) -> str:
     """Leaves out groups, such as (shop), and optional parameters, such as [[lang]]."""
-    return "/" + "/".join(p for p in parts if p[:1] + p[-1:] != "()" and p[:2] + p[-2:] != "[[]]")
+    return "/" + "/".join(p for p in parts if not re.fullmatch(r"\(.*\)|\[\[.*\]\]", p))

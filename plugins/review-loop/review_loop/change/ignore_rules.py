@@ -100,9 +100,11 @@ def hidden(site: Site, loop: Loop) -> list[Skipped]:
     holders = {path.rstrip("/").rpartition("/")[0] + "/" for path in ignored}
     named = sorted(new - holders)[:MAX_NAMED]
     used = _used_by_the_change(site, loop, named)
-    reasons = dict.fromkeys(named, SkipReason.NEWLY_IGNORED)
-    reasons.update(dict.fromkeys(used, SkipReason.IGNORED_CODE))
-    return list(map(Skipped, reasons, reasons.values()))
+    found = []
+    for path in named:
+        why = SkipReason.IGNORED_CODE if path in used else SkipReason.NEWLY_IGNORED
+        found.append(Skipped(path, why))
+    return found
 
 
 def _used_by_the_change(site: Site, loop: Loop, hidden: list[str]) -> set[str]:

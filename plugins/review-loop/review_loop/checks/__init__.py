@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ..change import Site, Update, view
@@ -16,7 +15,7 @@ from ..core.vocabulary import Executor, Level, Outcome, Timing
 from ..secrets.masking import Secrets
 from ..store.history import History
 from ..store.record import Record
-from ..system import processes
+from ..system.threads import side_by_side
 from ..text import say
 from . import at_start, in_project, probing, test_edits, workspace_control
 from .command import CheckCommand, ending_in_words
@@ -85,13 +84,9 @@ class Checks:
             controls += self._comparisons(loop)
         if probes.are_owed(loop):
             controls.append(partial(self._probe, loop))
-        with ThreadPoolExecutor(3) as pool:
-            try:
-                for future in [pool.submit(control) for control in controls]:
-                    self._record.observe(future.result())
-            except BaseException:
-                processes.halt.set()
-                raise
+        with side_by_side() as pool:
+            for future in [pool.submit(control) for control in controls]:
+                self._record.observe(future.result())
 
     def _probe(self, loop: Loop) -> list[Probed]:
         return [probing.probe(self._site, loop, self._secrets)]

@@ -137,8 +137,6 @@ def _dismissals_in_force(site: Site, loop: Loop, files: Iterable[str | None]) ->
     """The dismissals of findings in these files whose code is still as the person saw it."""
     history = History(site.project)
     earlier = [each for file in dict.fromkeys(files) for each in history.dismissals(file)]
-    if not earlier:
-        return []
     found = []
     for dismissal in earlier:
         if claim := dismissal.claim:

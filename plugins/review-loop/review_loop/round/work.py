@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 
 from ..change import Site, Update, change_secrets, view
@@ -15,7 +15,7 @@ from ..core.observations import CheckRun, PageVisit, ScriptRun
 from ..core.vocabulary import Executor, RoundKind, Timing
 from ..git import objects
 from ..store.record import Record
-from ..system import processes
+from ..system.threads import side_by_side
 from ..text import say
 from ..workspace import workspaces
 from ..workspace.scratch import scratch
@@ -44,7 +44,7 @@ class Work:
             self._record.apply(transitions.move_round_to_tree_in_hand)
 
         for is_second_try in (False, True):
-            with self._review(checker) as review, _beside() as beside:
+            with self._review(checker) as review, side_by_side() as beside:
                 checking = beside.submit(checker.run, Timing.ALWAYS)
                 visit = beside.submit(self._visit_pages, checking)
                 if review:
@@ -118,14 +118,3 @@ class Work:
                 loop = self._record.observe(pages.visit(self._site, loop, check, self._secrets))
         key = loop.rounds[-1].snapshot.key
         return next((each for each in reversed(loop.seen(PageVisit)) if each.about == key), None)
-
-
-@contextmanager
-def _beside() -> Iterator[ThreadPoolExecutor]:
-    """Threads for steps that run side by side. An error in the caller stops their programs."""
-    with ThreadPoolExecutor(3) as pool:
-        try:
-            yield pool
-        except BaseException:
-            processes.halt.set()
-            raise

@@ -48,7 +48,7 @@ def _about_check(line: str, check_ids: list[str]) -> list[tuple[str, str]]:
     for id in check_ids:
         for text in (line.strip(), bare):
             rest = text[len(id) :]
-            if text.startswith(id) and not rest[:1].encode(errors="replace").isalnum():
+            if text.startswith(id) and not re.match("[A-Za-z0-9]", rest):
                 return [(id, rest)]
     return []
 

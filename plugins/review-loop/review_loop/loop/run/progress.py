@@ -14,7 +14,7 @@ from typing import TextIO
 from ...change import Tell, Update
 from ...report.terminal import paint, wants_colour, wrapped
 from ...secrets.masking import mask
-from ...system import files, processes
+from ...system import processes
 from ...system.files import width_of
 from ...text import say
 from ...text.safe import no_workflow_commands, one_line
@@ -59,7 +59,11 @@ def shown_on(stream: TextIO) -> Iterator[Tell]:
 
 def replay(path: str, start: int, tell: Tell) -> int:
     """Tells the lines that the worker has written from byte `start` on. Returns where they end."""
-    lines, line_feed, _unfinished = (files.read(path) or b"")[start:].rpartition(b"\n")
+    new = b""
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        file.seek(start)
+        new = file.read()
+    lines, line_feed, _unfinished = new.rpartition(b"\n")
     for line in lines.splitlines():
         with suppress(ValueError):
             step, job, text = json.loads(line)
